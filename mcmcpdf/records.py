@@ -1,0 +1,68 @@
+"""Immutable records that turn into plain arrays and back, so that nothing on disk is a pickle."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from typing import Any, TypeVar, dataclass_transform
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+
+T = TypeVar("T")
+
+_STRUCTURE = "structure"
+_RECORDS: dict[str, type] = {}
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def record(cls: type[T]) -> type[T]:
+    """Make `cls` a frozen dataclass that `pack` accepts. Its name and fields are part of stored formats."""
+    _RECORDS[cls.__name__] = dataclasses.dataclass(frozen=True, eq=False)(cls)
+    return cls
+
+
+def pack(value: Any) -> dict[str, Array]:
+    """Flatten nested records, tuples, lists, dicts, arrays and JSON scalars into named arrays."""
+    arrays: dict[str, Array] = {}
+
+    def describe(item: Any) -> Any:
+        if isinstance(item, np.ndarray):
+            name = f"a{len(arrays)}"
+            arrays[name] = item
+            return {"array": name}
+        if isinstance(item, np.generic):
+            return item.item()
+        if _RECORDS.get(type(item).__name__) is type(item):
+            fields = {field.name: describe(getattr(item, field.name)) for field in dataclasses.fields(item)}
+            return {"record": type(item).__name__, "fields": fields}
+        if isinstance(item, dict):
+            return {"dict": [[describe(key), describe(entry)] for key, entry in item.items()]}
+        if isinstance(item, tuple):
+            return {"tuple": [describe(entry) for entry in item]}
+        if isinstance(item, list):
+            return [describe(entry) for entry in item]
+        return item
+
+    structure = json.dumps(describe(value)).encode()
+    return {_STRUCTURE: np.frombuffer(structure, np.uint8), **arrays}
+
+
+def unpack(arrays: Mapping[str, Any]) -> Any:
+    """Invert `pack`, from a dict, an open .npz file or an HDF5 group. The records' modules must be loaded."""
+
+    def build(node: Any) -> Any:
+        match node:
+            case {"array": name}:
+                return np.asarray(arrays[name])
+            case {"record": name, "fields": fields}:
+                return _RECORDS[name](**{key: build(entry) for key, entry in fields.items()})
+            case {"dict": items}:
+                return {build(key): build(entry) for key, entry in items}
+            case {"tuple": entries}:
+                return tuple(build(entry) for entry in entries)
+            case list():
+                return [build(entry) for entry in node]
+        return node
+
+    return build(json.loads(np.asarray(arrays[_STRUCTURE]).tobytes()))

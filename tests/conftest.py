@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parents[1]
+
+# Tests run side by side, and many start several ranks.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ.setdefault("MCMCPDF_CACHE", str(ROOT / ".test_cache"))
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of real input files and reference values beside the checkout."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "reference").is_dir():
+        pytest.skip("needs the data and reference files in ../shared")
+    return folder
