@@ -1,0 +1,52 @@
+"""The `theory:` section: perturbative order, heavy-quark scheme, coupling, masses and scales."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from mcmcpdf.card.section import Section
+
+# The settings that take a number or the name of a parameter.
+VARIABLE_SETTINGS = ("alpha_s", "m_charm", "m_bottom")
+
+ScaleFactor = Annotated[float, Field(ge=0.25, le=4.0)]
+
+_ORDER_OF_SCHEME = {"FONLL-A": "NLO", "FONLL-B": "NLO", "FONLL-C": "NNLO"}
+
+
+class Electroweak(Section):
+    """Masses in GeV and the Fermi constant in GeV⁻²."""
+
+    m_z: PositiveFloat = 91.1876
+    m_w: PositiveFloat = 80.385
+    sin2_theta_w: Annotated[float, Field(gt=0, lt=1)] = 0.23127
+    g_fermi: PositiveFloat = 1.16638e-5
+
+
+class TheorySettings(Section):
+    """Masses are pole masses in GeV, and `alpha_s` is the coupling at m_Z."""
+
+    order: Literal["LO", "NLO", "NNLO"] = "NLO"
+    scheme: Literal["ZM-VFNS", "FFNS3", "FFNS4", "FFNS5", "FONLL-A", "FONLL-B", "FONLL-C"] = "ZM-VFNS"
+    q0_squared: PositiveFloat = 1.9
+    alpha_s: float | str = 0.118
+    m_charm: float | str = 1.43
+    m_bottom: float | str = 4.5
+    m_top: PositiveFloat | None = None
+    electroweak: Electroweak = Electroweak()
+    renormalisation_scale: ScaleFactor = 1.0  # μ_R / Q
+    factorisation_scale: ScaleFactor = 1.0  # μ_F / Q
+    fonll_damping: bool = True
+    target_mass_corrections: bool = False
+
+    @model_validator(mode="after")
+    def _check_scheme(self) -> Self:
+        needed = _ORDER_OF_SCHEME.get(self.scheme, self.order)
+        if self.order != needed:
+            raise ValueError(f"scheme {self.scheme} goes with order {needed}, not {self.order}")
+        return self
+
+    def used_parameters(self) -> dict[str, set[str]]:
+        """The parameter that each setting names, by the setting's place in the card."""
+        settings = {key: getattr(self, key) for key in VARIABLE_SETTINGS}
+        return {f"theory.{key}": {value} for key, value in settings.items() if isinstance(value, str)}
