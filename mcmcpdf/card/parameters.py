@@ -1,0 +1,74 @@
+"""The `parameters` section of the run card: a number fixes a parameter, a mapping frees it."""
+
+import difflib
+import keyword
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, model_validator
+
+from mcmcpdf.card.section import Section
+
+MAX_PARAMETERS = 200
+
+# Names that the card or the result file uses for something else.
+_RESERVED = ("sum_rule", "chi2", "chain", "draw", "replica")
+
+
+class Uniform(Section):
+    kind: Literal["uniform"]
+
+
+class Normal(Section):
+    kind: Literal["normal"]
+    mean: float
+    sd: PositiveFloat
+
+
+class LogNormal(Section):
+    """The parameter's logarithm is normal, with mean ln(median) and standard deviation sigma."""
+
+    kind: Literal["log_normal"]
+    median: PositiveFloat
+    sigma: PositiveFloat
+
+
+class Parameter(Section):
+    """A free parameter. Its prior is cut off at `min` and `max`."""
+
+    start: float
+    min: float | None = None
+    max: float | None = None
+    prior: Annotated[Uniform | Normal | LogNormal, Field(discriminator="kind")] = Uniform(kind="uniform")
+
+    @model_validator(mode="after")
+    def _start_is_allowed(self) -> Self:
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise ValueError(f"min {self.min} is not below max {self.max}")
+        if self.min is not None and self.start < self.min:
+            raise ValueError(f"start {self.start} is below min {self.min}")
+        if self.max is not None and self.start > self.max:
+            raise ValueError(f"start {self.start} is above max {self.max}")
+        if isinstance(self.prior, LogNormal) and self.start <= 0:
+            raise ValueError(f"a log-normal prior needs a positive start, not {self.start}")
+        return self
+
+
+def check_usage(parameters: Mapping[str, float | Parameter], used: Mapping[str, set[str]]) -> None:
+    """Raise a ValueError, which starts with the place, for a name that is unknown, unusable or unused."""
+    if len(parameters) > MAX_PARAMETERS:
+        raise ValueError(f"parameters: a card may have {MAX_PARAMETERS}, and this one has {len(parameters)}")
+    for name in parameters:
+        if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name):
+            raise ValueError(f"parameters.{name}: a name has ASCII letters, digits and _, and is no Python keyword")
+        if name in _RESERVED:
+            raise ValueError(f"parameters.{name}: this name is reserved")
+    for place, names in used.items():
+        for name in sorted(names - parameters.keys()):
+            nearest = difflib.get_close_matches(name, [*parameters, "sum_rule"], n=1)
+            hint = f"; did you mean {nearest[0]}?" if nearest and nearest[0] != name else ""
+            raise ValueError(f"{place}: {name} is not listed under parameters{hint}")
+    in_use = set().union(*used.values())
+    for name, parameter in parameters.items():
+        if isinstance(parameter, Parameter) and name not in in_use:
+            raise ValueError(f"parameters.{name}: nothing depends on this free parameter; fix it or remove it")

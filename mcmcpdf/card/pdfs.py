@@ -1,0 +1,82 @@
+"""The `pdfs` section of the run card: the input PDFs at the starting scale."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from mcmcpdf.card.expression import Expression, names_in
+from mcmcpdf.card.section import Section
+
+SUM_RULE = "sum_rule"
+NORMALISED_FLAVOURS = ("g", "uv", "dv")
+
+
+class Term(Section):
+    """x f = A x^B (1-x)^C times 1 + D x + E x², or times 1 + Σ_k chebyshev_k T_k(1 - 2√x)."""
+
+    A: Expression
+    B: Expression
+    C: Expression
+    D: Expression | None = None
+    E: Expression | None = None
+    chebyshev: tuple[Expression, ...] = Field(default=(), max_length=10)
+
+    @field_validator("A", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return SUM_RULE if isinstance(value, str) and value.strip().lower() == SUM_RULE else value
+
+    @model_validator(mode="after")
+    def _one_polynomial(self) -> Self:
+        if self.chebyshev and (self.D or self.E):
+            raise ValueError("a term takes D and E, or chebyshev, but not both")
+        return self
+
+    def expressions(self) -> dict[str, str]:
+        """Each expression by its key."""
+        given = {"A": None if self.A == SUM_RULE else self.A, "B": self.B, "C": self.C, "D": self.D, "E": self.E}
+        given |= {f"chebyshev.{index}": entry for index, entry in enumerate(self.chebyshev)}
+        return {key: text for key, text in given.items() if text is not None}
+
+
+def _as_sum(value: Any) -> Any:
+    return [value] if isinstance(value, dict | Term) else value
+
+
+Terms = Annotated[tuple[Term, ...], BeforeValidator(_as_sum), Field(min_length=1, max_length=10)]
+
+
+class Pdfs(Section):
+    """Each flavour is one term or a sum of terms; s = sbar."""
+
+    g: Terms
+    uv: Terms
+    dv: Terms
+    ubar: Terms
+    dbar: Terms
+    s: Terms
+
+    @field_validator("g", "uv", "dv", "ubar", "dbar", "s")
+    @classmethod
+    def _sum_rule_has_one_term(cls, terms: tuple[Term, ...], info: Any) -> tuple[Term, ...]:
+        count = sum(term.A == SUM_RULE for term in terms)
+        if count and info.field_name not in NORMALISED_FLAVOURS:
+            raise ValueError(f"no sum rule fixes {info.field_name}: only g, uv and dv take A: {SUM_RULE}")
+        if count > 1:
+            raise ValueError(f"one sum rule fixes one term, but {count} have A: {SUM_RULE}")
+        return terms
+
+    def terms(self) -> dict[str, tuple[str, Term]]:
+        """Each term with its flavour, by its place in the card."""
+        return {
+            f"pdfs.{flavour}" + (f".{index}" if len(terms) > 1 else ""): (flavour, term)
+            for flavour, terms in self
+            for index, term in enumerate(terms)
+        }
+
+    def used_parameters(self) -> dict[str, set[str]]:
+        return {
+            f"{place}.{key}": names_in(text)
+            for place, (_, term) in self.terms().items()
+            for key, text in term.expressions().items()
+        }

@@ -1,0 +1,23 @@
+"""The `sampler` and `replicas` sections of the run card."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from mcmcpdf.card.section import Section
+
+
+class SamplerSettings(Section):
+    """Without `draws`, a run goes on until its checks pass."""
+
+    method: Literal["hmc", "metropolis", "adaptive_metropolis"] = "hmc"
+    chains: int = Field(default=256, ge=1, le=10_000_000)
+    draws: int | None = Field(default=None, ge=20, le=1_000_000_000)
+    block_size: int = Field(default=128, ge=1, le=4096)
+
+
+class ReplicaSettings(Section):
+    """Normalisation errors are either drawn with the other errors, or left out and fitted in each replica."""
+
+    count: int = Field(default=1000, ge=0, le=100_000_000)
+    normalisation: Literal["fluctuated", "fitted"] = "fluctuated"
