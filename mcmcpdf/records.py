@@ -1,6 +1,7 @@
 """Immutable records that turn into plain arrays and back, so that nothing on disk is a pickle."""
 
 import dataclasses
+import importlib
 import json
 from collections.abc import Mapping
 from typing import Any, TypeVar, dataclass_transform
@@ -12,14 +13,25 @@ from mcmcpdf.arrays import Array
 T = TypeVar("T")
 
 _STRUCTURE = "structure"
-_RECORDS: dict[str, type] = {}
+_RECORDS: dict[str, type] = {}  # by module and name
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 def record(cls: type[T]) -> type[T]:
-    """Make `cls` a frozen dataclass that `pack` accepts. Its name and fields are part of stored formats."""
-    _RECORDS[cls.__name__] = dataclasses.dataclass(frozen=True, eq=False)(cls)
+    """Make `cls` a frozen dataclass that `pack` accepts. Stored files name its module, class and fields."""
+    _RECORDS[_key(cls)] = dataclasses.dataclass(frozen=True, eq=False)(cls)
     return cls
+
+
+def _key(cls: type) -> str:
+    return f"{cls.__module__}:{cls.__name__}"
+
+
+def _record_class(key: str) -> type:
+    """Only this package's modules are ever imported on a file's word."""
+    if key not in _RECORDS and key.startswith("mcmcpdf."):
+        importlib.import_module(key.partition(":")[0])
+    return _RECORDS[key]
 
 
 def pack(value: Any) -> dict[str, Array]:
@@ -33,9 +45,9 @@ def pack(value: Any) -> dict[str, Array]:
             return {"array": name}
         if isinstance(item, np.generic):
             return item.item()
-        if _RECORDS.get(type(item).__name__) is type(item):
+        if _key(type(item)) in _RECORDS:
             fields = {field.name: describe(getattr(item, field.name)) for field in dataclasses.fields(item)}
-            return {"record": type(item).__name__, "fields": fields}
+            return {"record": _key(type(item)), "fields": fields}
         if isinstance(item, dict):
             return {"dict": [[describe(key), describe(entry)] for key, entry in item.items()]}
         if isinstance(item, tuple):
@@ -49,14 +61,14 @@ def pack(value: Any) -> dict[str, Array]:
 
 
 def unpack(arrays: Mapping[str, Any]) -> Any:
-    """Invert `pack`, from a dict, an open .npz file or an HDF5 group. The records' modules must be loaded."""
+    """Invert `pack`, from a dict, an open .npz file or an HDF5 group."""
 
     def build(node: Any) -> Any:
         match node:
             case {"array": name}:
                 return np.asarray(arrays[name])
             case {"record": name, "fields": fields}:
-                return _RECORDS[name](**{key: build(entry) for key, entry in fields.items()})
+                return _record_class(name)(**{key: build(entry) for key, entry in fields.items()})
             case {"dict": items}:
                 return {build(key): build(entry) for key, entry in items}
             case {"tuple": entries}:

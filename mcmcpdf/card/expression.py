@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import AfterValidator, BeforeValidator
 
 MAX_LENGTH = 300
@@ -60,7 +61,7 @@ def evaluate(text: str, values: Mapping[str, Any]) -> Any:
             return _OPERATORS[type(node.op)](visit(node.left), visit(node.right))
         if isinstance(node, ast.UnaryOp):
             return _OPERATORS[type(node.op)](visit(node.operand))
-        return values[node.id] if isinstance(node, ast.Name) else float(node.value)
+        return values[node.id] if isinstance(node, ast.Name) else np.float64(node.value)
 
     return visit(parse(text))
 

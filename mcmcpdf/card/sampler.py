@@ -14,6 +14,7 @@ class SamplerSettings(Section):
     chains: int = Field(default=256, ge=1, le=10_000_000)
     draws: int | None = Field(default=None, ge=20, le=1_000_000_000)
     block_size: int = Field(default=128, ge=1, le=4096)
+    thin: int = Field(default=1, ge=1, le=100_000)  # transitions for each stored draw
 
 
 class ReplicaSettings(Section):
