@@ -1,9 +1,68 @@
 """The base of every section of a run card."""
 
-from pydantic import BaseModel, ConfigDict
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic.fields import FieldInfo
+from pydantic_core import PydanticCustomError
+
+from mcmcpdf.card.text import nearest
 
 
 class Section(BaseModel):
-    """Immutable, with no unknown keys and no NaN or infinite numbers."""
+    """Immutable, with no unknown keys and no NaN or infinite numbers. Choices take any letter case."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_as_typed(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
+        entries = {}
+        for key, value in given.items():
+            if key not in fields:
+                context = {"key": key, "nearest": nearest(str(key), fields)}
+                raise PydanticCustomError(
+                    "unknown_key", "unknown key; the nearest valid one is '{nearest}'", context
+                )
+            if value != "" or not isinstance(
+                fields[key].default, Section
+            ):  # an empty section has its defaults
+                entries[key] = _as_chosen(fields[key], value)
+        return entries
+
+
+def _as_chosen(field: FieldInfo, value: Any) -> Any:
+    """A choice in the field's own spelling, also where it picks one of several kinds of section."""
+    if isinstance(value, str):
+        return _choices(field.annotation).get(value.lower(), value)
+    tag = field.discriminator
+    if isinstance(tag, str) and isinstance(value, dict) and tag in value:
+        for kind in get_args(field.annotation):
+            value = value | {tag: _as_chosen(kind.model_fields[tag], value[tag])}
+    return value
+
+
+def _choices(annotation: Any) -> dict[str, str]:
+    """The words that a field accepts, by their lower case."""
+    arguments = get_args(annotation)
+    if get_origin(annotation) is Literal:
+        return {word.lower(): word for word in arguments if isinstance(word, str)}
+    return {lower: word for argument in arguments for lower, word in _choices(argument).items()}
+
+
+def _from_card_folder(path: Path, info: ValidationInfo) -> Path:
+    if "\0" in str(path):
+        raise ValueError("a path cannot hold a NUL character")
+    if path.is_absolute():
+        return path
+    folder = (info.context or {}).get("folder", Path.cwd())
+    return Path(os.path.realpath(folder / os.path.expanduser(path)))  # noqa: PTH111 (pathlib's can raise)
+
+
+# A path in a card: a relative one starts at the card's folder.
+CardPath = Annotated[Path, AfterValidator(_from_card_folder)]

@@ -1,0 +1,109 @@
+"""NNPDF commondata: the sets of the package nnpdf-data, or a user's folder in the same format."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.cache import cached, file_digest
+from mcmcpdf.card.data import SetSettings
+from mcmcpdf.card.text import check_file, quoted
+from mcmcpdf.card.yaml_tree import read_yaml
+from mcmcpdf.data.columns import MAX_FILE_BYTES, ErrorColumn, assemble, to_numbers
+from mcmcpdf.data.commondata_metadata import find_observable
+from mcmcpdf.data.commondata_process import identify_process
+from mcmcpdf.data.dataset import DataSet, DisProcess, own_prefix
+from mcmcpdf.data.dis import dis_kinematics
+from mcmcpdf.errors import InputError
+
+_STATISTICAL = re.compile(r"stat(istical)?(_.*)?", re.IGNORECASE)
+_NULL = (None, "", "null", "~")
+
+
+def read_commondata(settings: SetSettings) -> DataSet:
+    folder, observable = find_observable(settings)
+    name = f"{folder.name}_{observable.observable_name}"
+    process = identify_process(folder, observable, settings)
+    if not observable.data_uncertainties and not (settings.covariance or settings.added_covariance):
+        hint = "name one of its variants: " + ", ".join(observable.variants) if observable.variants else ""
+        raise InputError(f"{name}: the set has no uncertainties; {hint or 'give a covariance'}")
+    names = (observable.kinematics.file, observable.data_central, *observable.data_uncertainties)
+    files = [folder / file for file in names]
+    for file in files:
+        check_file(file, MAX_FILE_BYTES)
+
+    def parse() -> DataSet:
+        values = to_numbers(_read_list(files[1], "data_central")[1], f"{files[1]}, data_central")
+        if len(values) != observable.ndata:
+            raise InputError(f"{files[1]}: {len(values)} points, but metadata.yaml says {observable.ndata}")
+        kinematics = _read_kinematics(files[0], len(values))
+        if isinstance(process, DisProcess):
+            kinematics = dis_kinematics(files[0], process, kinematics, settings.sqrt_s)
+        columns = [column for file in files[2:] for column in _read_errors(file, name, len(values))]
+        return assemble(files[-1], name, process, kinematics, values, columns)
+
+    contents = [file_digest(file) for file in files]
+    return cached("commondata", (name, process, observable.ndata, settings.sqrt_s, contents), parse)
+
+
+def _read_list(path: Path, key: str) -> tuple[dict[str, Any], list[Any]]:
+    tree = read_yaml(path, MAX_FILE_BYTES)
+    if not isinstance(tree, dict) or not isinstance(tree.get(key), list) or not tree[key]:
+        raise InputError(f"{path}: the list '{key}' is missing or empty")
+    return tree, tree[key]
+
+
+def _read_bins(path: Path, points: int) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    tree, bins = _read_list(path, "bins")
+    if len(bins) != points:
+        raise InputError(f"{path}: {len(bins)} bins for {points} points")
+    for row, entries in enumerate(bins):
+        if not isinstance(entries, dict) or entries.keys() != bins[0].keys():
+            raise InputError(f"{path}, point {row + 1}: every bin must be a mapping with the same keys")
+    return tree, bins
+
+
+def _read_kinematics(path: Path, points: int) -> dict[str, Array]:
+    """Each variable's `mid`, or else the middle of `min` and `max`."""
+    _, bins = _read_bins(path, points)
+
+    def edges(entry: Any) -> list[Any]:
+        if not isinstance(entry, dict):
+            return [entry, entry]
+        return [entry.get("min"), entry.get("max")] if entry.get("mid") in _NULL else [entry["mid"]] * 2
+
+    variables = {}
+    for name in bins[0]:
+        lower, upper = zip(*(edges(entries[name]) for entries in bins), strict=True)
+        place = f"{path}, variable {quoted(name)}"
+        variables[name.lower()] = (to_numbers(lower, place) + to_numbers(upper, place)) / 2
+    return variables
+
+
+def _read_errors(path: Path, set_name: str, points: int) -> list[ErrorColumn]:
+    tree, bins = _read_bins(path, points)
+    definitions = tree.get("definitions")
+    if not isinstance(definitions, dict) or definitions.keys() != bins[0].keys():
+        raise InputError(f"{path}: 'definitions' must have the same keys as each bin")
+    keys = list(definitions)
+    rows = [[entries[key] for key in keys] for entries in bins]
+    table = np.array([to_numbers(cells, f"{path}, point {row + 1}", keys) for row, cells in enumerate(rows)])
+    columns = []
+    for key, errors in zip(keys, table.T, strict=True):
+        match definitions[key]:
+            case {"type": "SKIP"}:
+                continue
+            case {"type": str(source), "treatment": "ADD" | "MULT" as treatment} if source not in _NULL:
+                scaled = treatment == "MULT"
+            case _:
+                raise InputError(f"{path}: the error {quoted(key)} needs a type, and treatment ADD or MULT")
+        if source == "UNCORR" and _STATISTICAL.fullmatch(key):
+            columns.append(ErrorColumn(key, "statistical", True, errors))
+        elif source in ("UNCORR", "THEORYUNCORR"):
+            columns.append(ErrorColumn(key, "uncorrelated", scaled, errors))
+        else:
+            name = f"{own_prefix(set_name)}{path.stem}:{key}" if source in ("CORR", "THEORYCORR") else source
+            columns.append(ErrorColumn(name, "correlated", scaled, errors))
+    return columns

@@ -1,0 +1,98 @@
+"""Covariance matrices, rewritten as fixed diagonal errors and fixed correlated columns."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.card.text import read_text
+from mcmcpdf.data.columns import MAX_FILE_BYTES, to_numbers
+from mcmcpdf.data.dataset import DataSet, own_prefix
+from mcmcpdf.data.delimited import content_lines, find_separator, is_comment, split_rows, with_decimal_points
+from mcmcpdf.errors import InputError
+
+MAX_POINTS = 2000
+
+# On the scale of the correlation matrix.
+_ROUNDING = 1e-6
+_SMALLEST_EIGENVALUE = 1e-9
+
+
+def read_covariance(path: Path, points: int) -> Array:
+    """A square table in the squared units of the values, with a row for each point before cuts."""
+    if points > MAX_POINTS:
+        raise InputError(f"{path}: a set with a covariance matrix may have at most {MAX_POINTS} points")
+    lines = [
+        (number, line)
+        for number, line in content_lines(read_text(path, 4 * MAX_FILE_BYTES))
+        if not is_comment(line)
+    ]
+    if len(lines) != points:
+        raise InputError(f"{path}: {len(lines)} rows for a set of {points} points (counted before cuts)")
+    rows = with_decimal_points(split_rows(path, lines, find_separator(lines[0][1])))
+    for number, cells in rows:
+        if len(cells) != points:
+            raise InputError(f"{path}, line {number}: {len(cells)} columns for a set of {points} points")
+    matrix = np.array([to_numbers(cells, f"{path}, line {number}") for number, cells in rows])
+    for row in np.flatnonzero(np.diag(matrix) < 0)[:1]:
+        raise InputError(f"{path}, line {rows[row][0]}: the variance on the diagonal is negative")
+    sigma = np.sqrt(np.diag(matrix))
+    for row, column in np.argwhere(np.abs(matrix - matrix.T) > _ROUNDING * np.outer(sigma, sigma))[:1]:
+        raise InputError(
+            f"{path}: not symmetric: row {row + 1}, column {column + 1} differs from its mirror image"
+        )
+    if (sigma == 1).all():
+        raise InputError(f"{path}: this is a correlation matrix; multiply it by the errors of both points")
+    return (matrix + matrix.T) / 2
+
+
+def without_errors(data_set: DataSet) -> DataSet:
+    zeros = np.zeros(len(data_set.values))
+    bare = replace(data_set, statistical=zeros, uncorrelated_scaled=zeros, uncorrelated_fixed=zeros)
+    return bare.select_sources(np.zeros(len(data_set.sources), dtype=bool))
+
+
+def add_covariance(data_set: DataSet, covariance: Array, origin: str) -> DataSet:
+    """Add C = S R S, where S holds the errors and R = Σ λ_k v_k v_kᵀ is the correlation matrix.
+
+    The diagonal takes λ_min S², and each other mode becomes the column √(λ_k - λ_min) S v_k.
+    """
+    sigma = np.sqrt(np.diag(covariance))
+    if (np.abs(covariance) > (1 + _ROUNDING) * np.outer(sigma, sigma)).any():
+        raise InputError(f"{origin}: not a covariance matrix: a correlation lies outside -1 to 1")
+    scale = np.where(sigma > 0, sigma, 1.0)
+    eigenvalues, vectors = np.linalg.eigh(covariance / scale / scale[:, None])
+    if eigenvalues[0] < -_ROUNDING * len(sigma):
+        raise InputError(f"{origin}: not a covariance matrix: it has a negative eigenvalue")
+    floor = eigenvalues[0] if eigenvalues[0] > _SMALLEST_EIGENVALUE else 0.0
+    modes = np.flatnonzero(eigenvalues - floor > 1e-3 * _SMALLEST_EIGENVALUE)[::-1]
+    columns = sigma[:, None] * vectors[:, modes] * np.sqrt(eigenvalues[modes] - floor)
+    names = (f"{own_prefix(data_set.name)}covariance_mode_{index + 1}" for index in range(len(modes)))
+    return replace(
+        data_set,
+        uncorrelated_fixed=np.hypot(data_set.uncorrelated_fixed, sigma * np.sqrt(floor)),
+        sources=(*data_set.sources, *names),
+        correlated=np.hstack([data_set.correlated, columns]),
+        scaled=np.append(data_set.scaled, np.zeros(len(modes), dtype=bool)),
+    )
+
+
+def with_diagonal(data_set: DataSet, origin: str) -> DataSet:
+    """Give every point a diagonal error, if need be out of the set's own fixed sources.
+
+    Some sets are published as a covariance matrix and stored as its eigenvectors alone.
+    """
+    own = np.array([name.startswith(own_prefix(data_set.name)) for name in data_set.sources], dtype=bool)
+    own &= ~data_set.scaled
+    if not data_set.diagonal_variance.all() and own.any() and len(data_set.values) <= MAX_POINTS:
+        columns = data_set.correlated[:, own]
+        covariance = columns @ columns.T + np.diag(data_set.uncorrelated_fixed**2)
+        rest = replace(data_set.select_sources(~own), uncorrelated_fixed=np.zeros(len(columns)))
+        data_set = add_covariance(rest, covariance, origin)
+    for point in np.flatnonzero(data_set.diagonal_variance == 0)[:1]:
+        raise InputError(
+            f"{origin}, point {data_set.rows[point] + 1}: its uncorrelated error is zero; every point "
+            "needs a statistical or uncorrelated error, or a positive definite covariance matrix"
+        )
+    return data_set

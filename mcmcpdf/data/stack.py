@@ -1,0 +1,125 @@
+"""All sets of a fit as one list of points, with systematic sources merged by name."""
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.cache import digest
+from mcmcpdf.data.dataset import DataSet, GridProcess, own_prefix
+from mcmcpdf.records import record
+
+# A family of fixed sources at least this large is replaced by its principal components, if they are fewer.
+_LARGE_FAMILY = 50
+# A mode this weak, in units of the diagonal variance, changes χ² by about as little.
+_NEGLIGIBLE_VARIANCE = 1e-7
+
+
+@record
+class Data:
+    sets: tuple[DataSet, ...]
+
+    @cached_property
+    def slices(self) -> tuple[slice, ...]:
+        edges = accumulate((len(data_set.values) for data_set in self.sets), initial=0)
+        return tuple(slice(start, stop) for start, stop in pairwise(edges))
+
+    @property
+    def points(self) -> int:
+        return self.slices[-1].stop
+
+    @cached_property
+    def values(self) -> Array:
+        return np.concatenate([data_set.values for data_set in self.sets])
+
+    @cached_property
+    def statistical(self) -> Array:
+        return np.concatenate([data_set.statistical for data_set in self.sets])
+
+    @cached_property
+    def uncorrelated_scaled(self) -> Array:
+        return np.concatenate([data_set.uncorrelated_scaled for data_set in self.sets])
+
+    @cached_property
+    def uncorrelated_fixed(self) -> Array:
+        return np.concatenate([data_set.uncorrelated_fixed for data_set in self.sets])
+
+    @cached_property
+    def absolute(self) -> Array:
+        """Where errors cannot follow the prediction: asymmetries, and values that are not positive."""
+        asymmetry = [
+            isinstance(one.process, GridProcess) and one.process.operation == "asymmetry" for one in self.sets
+        ]
+        return np.repeat(asymmetry, [len(data_set.values) for data_set in self.sets]) | (self.values <= 0)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The nuisance parameters. To combine these data with further sets, stack all of their sets anew."""
+        return self._correlated[0]
+
+    @property
+    def correlated_scaled(self) -> Array:
+        """Absolute shifts (points, sources) of the multiplicative errors."""
+        return self._correlated[1]
+
+    @property
+    def correlated_fixed(self) -> Array:
+        """Absolute shifts (points, sources) of the additive errors."""
+        return self._correlated[2]
+
+    def fingerprint(self) -> tuple[str, ...]:
+        """A hash of each set's content, whatever its name and wherever its files lie."""
+        return tuple(digest(_content(data_set)) for data_set in self.sets)
+
+    @cached_property
+    def _correlated(self) -> tuple[tuple[str, ...], Array, Array]:
+        names = list(dict.fromkeys(name for data_set in self.sets for name in data_set.sources))
+        index = {name: column for column, name in enumerate(names)}
+        scaled, fixed = np.zeros((2, self.points, len(names)))
+        users: dict[int, list[int]] = defaultdict(list)
+        for number, (data_set, rows) in enumerate(zip(self.sets, self.slices, strict=True)):
+            columns = [index[name] for name in data_set.sources]
+            scaled[rows, columns] = data_set.correlated * data_set.scaled
+            fixed[rows, columns] = data_set.correlated * ~data_set.scaled
+            for column in columns:
+                users[column].append(number)
+
+        # A family is the purely fixed sources that the same sets use, such as a nuclear correction.
+        families = defaultdict(list)
+        for column in np.flatnonzero(~scaled.any(axis=0)).tolist():
+            families[tuple(users[column])].append(column)
+        keep = np.ones(len(names), dtype=bool)
+        sigma = np.sqrt(np.concatenate([data_set.diagonal_variance for data_set in self.sets]))
+        for family in (family for family in families.values() if len(family) >= _LARGE_FAMILY):
+            modes = _principal_components(fixed[:, family], sigma)
+            if (rank := modes.shape[1]) < len(family):
+                label = f"{names[family[0]]} to {names[family[-1]]}"
+                fixed[:, family[:rank]], keep[family[rank:]] = modes, False
+                for mode, column in enumerate(family[:rank], 1):
+                    names[column] = f"{label}, mode {mode}"
+        kept = np.flatnonzero(keep)
+        return tuple(names[column] for column in kept), scaled.take(kept, axis=1), fixed.take(kept, axis=1)
+
+
+def _principal_components(columns: Array, sigma: Array) -> Array:
+    """The fewest columns with the same covariance."""
+    moved = columns.any(axis=1)
+    vectors, strengths, _ = np.linalg.svd(columns[moved] / sigma[moved, None], full_matrices=False)
+    rank = np.count_nonzero(strengths**2 > _NEGLIGIBLE_VARIANCE)
+    modes = np.zeros((len(columns), rank))
+    modes[moved] = sigma[moved, None] * vectors[:, :rank] * strengths[:rank]
+    return modes
+
+
+def _content(data_set: DataSet) -> DataSet:
+    process = data_set.process
+    if isinstance(process, GridProcess):
+        operands = tuple(
+            tuple(replace(grid, name="", path="") for grid in operand) for operand in process.operands
+        )
+        process = replace(process, operands=operands)
+    sources = tuple(name.replace(own_prefix(data_set.name), ":", 1) for name in data_set.sources)
+    return replace(data_set, name="", process=process, sources=sources)
