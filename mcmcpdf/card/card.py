@@ -36,6 +36,10 @@ class Card(Section):
     def _check_parameters(self) -> Self:
         used = self.pdfs.used_parameters() | self.theory.used_parameters() | self.likelihood.used_parameters()
         check_usage(self.parameters, used)
+        starts = {
+            name: entry.start for name, entry in self.parameters.items() if isinstance(entry, Parameter)
+        }
+        self.pdfs.check_start(starts | self.fixed)
         return self
 
     @property

@@ -25,7 +25,7 @@ def read_yaml(
     path: Path, max_bytes: int, convert: Callable[[str], Any] = str, lines: Lines | None = None
 ) -> Any:
     """The file's one document, or None if it has none. `lines`, if given, is filled."""
-    parser = yaml.CBaseLoader(read_text(path, max_bytes))
+    parser = yaml.CBaseLoader(read_text(path, max_bytes).replace("\N{NO-BREAK SPACE}", " "))
     try:
         return _TreeBuilder(path, parser.get_event, convert, lines).document()
     except yaml.MarkedYAMLError as error:

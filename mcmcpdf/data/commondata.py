@@ -85,9 +85,16 @@ def _read_kinematics(path: Path, points: int) -> dict[str, Array]:
 def _read_errors(path: Path, set_name: str, points: int) -> list[ErrorColumn]:
     tree, bins = _read_bins(path, points)
     definitions = tree.get("definitions")
-    if not isinstance(definitions, dict) or definitions.keys() != bins[0].keys():
+    if not isinstance(definitions, dict) or len(definitions) != len(bins[0]):
+        raise InputError(f"{path}: 'definitions' must have an entry for each error in a bin")
+    # NNPDF pairs them by position, and a few published sets spell some keys differently in their bins.
+    keys = list(bins[0])
+    definitions = {
+        key if key in bins[0] else place: definitions[key]
+        for key, place in zip(definitions, keys, strict=True)
+    }
+    if definitions.keys() != bins[0].keys():
         raise InputError(f"{path}: 'definitions' must have the same keys as each bin")
-    keys = list(definitions)
     rows = [[entries[key] for key in keys] for entries in bins]
     table = np.array([to_numbers(cells, f"{path}, point {row + 1}", keys) for row, cells in enumerate(rows)])
     columns = []

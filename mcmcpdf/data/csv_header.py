@@ -17,7 +17,7 @@ _ROLES = {
     "uncorrelated": r"uncor[\w.-]*",
     "total": r"err(or)?|total(_err(or)?)?",
     "correlated": r"corr?_(?P<name>[^:%]+)",
-    "ignored": r"(ignore|note|comment).*",
+    "ignored": r"(ignore|note|comment|remark).*",
 }
 _TITLE = re.compile(
     r"(?P<stem>.*?)(?P<add>:add)?(?P<percent>_?(%|\(%\)|\[%\]|_percent))?(?P<late>:add)?", re.I

@@ -1,12 +1,16 @@
 """Tables of numbers as people and spreadsheets save them."""
 
 import csv
+import re
 import unicodedata
 from pathlib import Path
 
 from mcmcpdf.errors import InputError
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
+
+# A spreadsheet's #DIV/0!, #N/A or ##### in the first cell of a row.
+_FAILED_CELL = re.compile(r'#(#+|[^\W\d][\w/]*[!?]|N/?[A-Z])"?\s*[,;\t|]\s*"?[-+.\d#]')
 
 
 def content_lines(text: str) -> list[tuple[int, str]]:
@@ -16,7 +20,8 @@ def content_lines(text: str) -> list[tuple[int, str]]:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip(' \t"').startswith("#")
+    line = line.lstrip(' \t"')
+    return line.startswith("#") and not _FAILED_CELL.match(line)
 
 
 def find_separator(line: str) -> str:

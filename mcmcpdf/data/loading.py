@@ -38,6 +38,7 @@ def load_data(settings: DataSettings, map: Map = map) -> Data:
         sets.append(outcome)
         _check_size(sets)
     _refuse_duplicates(sets)
+    _refuse_respelled_sources(sets)
     return Data(tuple(sets))
 
 
@@ -101,6 +102,19 @@ def _check_size(sets: list[DataSet]) -> None:
             f"{sets[-1].name}: this set brings the data to {points} points and {sources} sources; the limits "
             f"are {MAX_POINTS}, {MAX_SOURCES} and {MAX_POINTS_TIMES_SOURCES} for their product"
         )
+
+
+def _refuse_respelled_sources(sets: list[DataSet]) -> None:
+    """Two sets that mean to share a source would otherwise be fitted as independent."""
+    first: dict[str, tuple[str, str]] = {}
+    for data_set in sets:
+        for source in data_set.sources:
+            spelling, owner = first.setdefault(source.lower(), (source, data_set.name))
+            if spelling != source and owner != data_set.name:
+                raise InputError(
+                    f"{data_set.name}: the source {quoted(source)} is {quoted(spelling)} in {owner}; "
+                    "spell them alike to share it, or else name them apart"
+                )
 
 
 def _refuse_duplicates(sets: list[DataSet]) -> None:
