@@ -1,0 +1,36 @@
+"""Parton distribution functions with Bayesian uncertainties, by Hamiltonian Monte Carlo."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from mcmcpdf.errors import InputError
+
+if TYPE_CHECKING:
+    from mcmcpdf.analysis import estimate, interval
+    from mcmcpdf.model.posterior import Posterior
+    from mcmcpdf.output.ensemble import Ensemble
+    from mcmcpdf.output.lhapdf.reader import LhapdfSet
+    from mcmcpdf.output.result import Result, load
+
+__all__ = ["Ensemble", "InputError", "LhapdfSet", "Posterior", "Result", "estimate", "interval", "load"]
+
+# Imported on first use, so that commands start at once and can set the number of BLAS threads first.
+_MODULES = {
+    "Ensemble": "output.ensemble",
+    "LhapdfSet": "output.lhapdf.reader",
+    "Posterior": "model.posterior",
+    "Result": "output.result",
+    "estimate": "analysis",
+    "interval": "analysis",
+    "load": "output.result",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'mcmcpdf' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"mcmcpdf.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -37,8 +37,9 @@ def diagnose(samples: Array) -> Diagnostics:
         return Diagnostics(chains, draws, np.nan, np.nan, np.nan, np.nan, ())
     halves = np.concatenate([samples[:, : draws // 2], samples[:, -(draws // 2) :]])
     scores = _normal_scores(halves)
-    folded = _normal_scores(np.abs(halves - np.median(halves)))
-    tails = [_effective_size((halves <= edge).astype(float)) for edge in np.quantile(samples, (0.05, 0.95))]
+    folded = _normal_scores(np.abs(halves - np.median(np.sort(halves, None))))
+    edges = np.quantile(np.sort(samples, None), (0.05, 0.95))  # sorting is faster than partitioning
+    tails = [_effective_size((halves <= edge).astype(float)) for edge in edges]
     return Diagnostics(
         chains=chains,
         draws=draws,

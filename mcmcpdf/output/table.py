@@ -1,0 +1,35 @@
+"""A table of text, for the terminal and the report alike."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Table(NamedTuple):
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def __str__(self) -> str:
+        lines = [self.header, *self.rows]
+        first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
+        aligned = ["  ".join([name.ljust(first), *map(str.rjust, cells, others)]) for name, *cells in lines]
+        return "\n".join([self.title, aligned[0], "-" * len(aligned[0]), *aligned[1:]])
+
+
+def plus_minus(value: float, error: float) -> str:
+    """`value ± error`, both rounded to two digits of the error."""
+    if (places := _places(error)) is None:
+        return f"{value:.6g} ± {error:.2g}"
+    return f"{value:.{places}f} ± {error:.{places}f}"
+
+
+def bracketed(value: float, error: float) -> str:
+    """1.2345(67): the error in units of the last digits."""
+    if (places := _places(error)) is None:
+        return f"{value:.6g}"
+    return f"{value:.{places}f}({error * 10**places:.0f})"
+
+
+def _places(error: float) -> int | None:
+    return max(0, 1 - math.floor(math.log10(error))) if 1e-12 < error < 1e9 else None
