@@ -60,7 +60,9 @@ def check_usage(parameters: Mapping[str, float | Parameter], used: Mapping[str, 
         raise ValueError(f"parameters: a card may have {MAX_PARAMETERS}, and this one has {len(parameters)}")
     for name in parameters:
         if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name):
-            raise ValueError(f"parameters.{name}: a name has ASCII letters, digits and _, and is no Python keyword")
+            raise ValueError(
+                f"parameters.{name}: a name has ASCII letters, digits and _, and is no Python keyword"
+            )
         if name in _RESERVED:
             raise ValueError(f"parameters.{name}: this name is reserved")
     for place, names in used.items():
@@ -71,4 +73,6 @@ def check_usage(parameters: Mapping[str, float | Parameter], used: Mapping[str, 
     in_use = set().union(*used.values())
     for name, parameter in parameters.items():
         if isinstance(parameter, Parameter) and name not in in_use:
-            raise ValueError(f"parameters.{name}: nothing depends on this free parameter; fix it or remove it")
+            raise ValueError(
+                f"parameters.{name}: nothing depends on this free parameter; fix it or remove it"
+            )

@@ -1,14 +1,21 @@
 """The `pdfs` section of the run card: the input PDFs at the starting scale."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
+import numpy as np
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from mcmcpdf.card.expression import Expression, names_in
+from mcmcpdf.card.expression import Expression, evaluate, names_in
 from mcmcpdf.card.section import Section
 
 SUM_RULE = "sum_rule"
-NORMALISED_FLAVOURS = ("g", "uv", "dv")
+VALENCE = ("uv", "dv")
+
+
+def lowest_exponents(flavour: str) -> dict[str, float]:
+    """B must exceed this for the sum rules to converge, and C for the PDF to vanish at x = 1."""
+    return {"B": 0.0 if flavour in VALENCE else -1.0, "C": 0.0}
 
 
 class Term(Section):
@@ -34,7 +41,13 @@ class Term(Section):
 
     def expressions(self) -> dict[str, str]:
         """Each expression by its key."""
-        given = {"A": None if self.A == SUM_RULE else self.A, "B": self.B, "C": self.C, "D": self.D, "E": self.E}
+        given = {
+            "A": None if self.A == SUM_RULE else self.A,
+            "B": self.B,
+            "C": self.C,
+            "D": self.D,
+            "E": self.E,
+        }
         given |= {f"chebyshev.{index}": entry for index, entry in enumerate(self.chebyshev)}
         return {key: text for key, text in given.items() if text is not None}
 
@@ -60,7 +73,7 @@ class Pdfs(Section):
     @classmethod
     def _sum_rule_has_one_term(cls, terms: tuple[Term, ...], info: Any) -> tuple[Term, ...]:
         count = sum(term.A == SUM_RULE for term in terms)
-        if count and info.field_name not in NORMALISED_FLAVOURS:
+        if count and info.field_name not in ("g", *VALENCE):
             raise ValueError(f"no sum rule fixes {info.field_name}: only g, uv and dv take A: {SUM_RULE}")
         if count > 1:
             raise ValueError(f"one sum rule fixes one term, but {count} have A: {SUM_RULE}")
@@ -80,3 +93,18 @@ class Pdfs(Section):
             for place, (_, term) in self.terms().items()
             for key, text in term.expressions().items()
         }
+
+    def check_start(self, values: Mapping[str, float]) -> None:
+        """Raise a ValueError, which starts with the place, for values at which the posterior is zero."""
+        numbers = {name: np.float64(value) for name, value in values.items()}
+        for place, (flavour, term) in self.terms().items():
+            for key, text in term.expressions().items():
+                with np.errstate(all="ignore"):
+                    value = evaluate(text, numbers)
+                if not np.isfinite(value):
+                    raise ValueError(f"{place}.{key}: {text} is not finite at the start values")
+                if value <= (lowest := lowest_exponents(flavour).get(key, -np.inf)):
+                    reason = "the sum rules to converge" if key == "B" else "the PDF to vanish at x = 1"
+                    raise ValueError(
+                        f"{place}.{key}: it starts at {value:g}, but must be above {lowest:g} for {reason}"
+                    )

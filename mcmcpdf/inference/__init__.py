@@ -1,0 +1,1 @@
+"""Samplers and minimisers for any target: no physics, no MPI and no files."""

@@ -1,0 +1,1 @@
+"""Parametrisations, sum rules, priors and likelihoods, always batched."""

@@ -1,0 +1,148 @@
+"""Invertible layers from which the map that straightens a posterior is built. Batches are columns (d, n).
+
+`forward` gives the image and two functions: the logarithm of the Jacobian determinant, and the pull-back of
+a log density's gradient with that determinant's gradient added.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.records import record
+
+Image: TypeAlias = tuple[Array, Callable[[], Array], Callable[[Array], Array]]
+
+WIDTH_REACH = 3.0  # in standard deviations: beyond this, a coordinate stops changing the others' widths
+
+
+def factor_values(z: Array, factors: Array) -> Array:
+    """The rows of (1, z) that `factors` (3, monomials) names; their product is each monomial."""
+    augmented = np.empty((len(z) + 1, z.shape[1]), dtype=z.dtype)
+    augmented[0], augmented[1:] = 1, z
+    return augmented.take(factors, axis=0)
+
+
+@record
+class Triangular:
+    """frame @ (z exp(widths @ tanh(z / WIDTH_REACH)) + coefficients @ monomials(z)) + centre.
+
+    Each coordinate is shifted and widened by earlier ones only (Parno and Marzouk, arXiv:1412.5492).
+    """
+
+    centre: Array  # (d, 1)
+    frame: Array  # (d, d)
+    factors: Array  # (3, monomials)
+    coefficients: Array  # (d, monomials)
+    widths: Array | None  # (d, d), strictly lower triangular
+
+    @cached_property
+    def _owners(self) -> Array:
+        """(d, 3 × monomials): which coordinate each factor is."""
+        return np.equal.outer(np.arange(1, len(self.frame) + 1), self.factors.ravel()).astype(
+            self.frame.dtype
+        )
+
+    def forward(self, z: Array) -> Image:
+        values = factor_values(z, self.factors)
+        others = np.empty_like(values)  # for each factor, the product of the other two
+        np.multiply(values[0], values[1], out=others[2])
+        shifted = self.coefficients @ (others[2] * values[2])
+        if self.widths is None:
+            shifted += z
+        else:
+            squashed = np.tanh(z / WIDTH_REACH)
+            logarithms = self.widths @ squashed
+            stretch = np.exp(logarithms)
+            stretched = z * stretch
+            shifted += stretched
+
+        def log_determinant() -> Array:
+            return np.linalg.slogdet(self.frame)[1] + (
+                0 * z[0] if self.widths is None else logarithms.sum(axis=0)
+            )
+
+        def pull_back(gradient: Array) -> Array:
+            gradient = self.frame.T @ gradient
+            np.multiply(values[1::-1], values[2], out=others[:2])
+            np.multiply(others, self.coefficients.T @ gradient, out=others)
+            result = self._owners @ others.reshape(-1, z.shape[1])
+            if self.widths is None:
+                return result + gradient
+            result += gradient * stretch
+            result += (self.widths.T @ (gradient * stretched + 1)) * (1 - squashed**2) / WIDTH_REACH
+            return result
+
+        return self.frame @ shifted + self.centre, log_determinant, pull_back
+
+    def inverse(self, image: Array) -> Array:
+        shifted = np.linalg.solve(self.frame, image - self.centre)
+        z = np.zeros_like(shifted)
+        for row, coefficients in enumerate(self.coefficients):
+            used = coefficients != 0
+            z[row] = shifted[row] - coefficients[used] @ factor_values(z, self.factors[:, used]).prod(axis=0)
+            if self.widths is not None:
+                z[row] *= np.exp(-self.widths[row] @ np.tanh(z / WIDTH_REACH))
+        return z
+
+
+@record
+class Skew:
+    """sinh(tail asinh(z) + skew) in each coordinate (Jones and Pewsey, Biometrika 96 (2009) 761), rescaled."""
+
+    skew: Array  # each (d, 1)
+    tail: Array
+    scale: Array
+    shift: Array
+
+    def forward(self, z: Array) -> Image:
+        root = np.sqrt(1 + z * z)
+        growth = np.exp(self.tail * np.arcsinh(z) + self.skew)
+        sinh = (growth - 1 / growth) / 2
+        cosh = growth - sinh
+        slope = (self.scale * self.tail) * cosh / root
+
+        def pull_back(gradient: Array) -> Array:
+            return gradient * slope + (self.tail * sinh / cosh - z / root) / root
+
+        return self.scale * sinh + self.shift, lambda: np.log(slope).sum(axis=0), pull_back
+
+    def inverse(self, image: Array) -> Array:
+        return np.sinh((np.arcsinh((image - self.shift) / self.scale) - self.skew) / self.tail)
+
+
+@record
+class SoftBounds:
+    """Keeps some rows between their bounds with softplus functions: the identity far from a bound."""
+
+    rows: Array
+    lower: Array  # each (rows, 1); a bound may be infinite
+    upper: Array
+    softness: Array
+
+    def forward(self, z: Array) -> Image:
+        free = z[self.rows]
+        above, below = (free - self.lower) / self.softness, (self.upper - free) / self.softness
+        past_lower, past_upper = np.logaddexp(0, -above), np.logaddexp(0, -below)
+        image = z.copy()
+        image[self.rows] = free + self.softness * (past_lower - past_upper)
+        log_slope = np.log(-np.expm1((self.lower - self.upper) / self.softness)) - past_lower - past_upper
+
+        def pull_back(gradient: Array) -> Array:
+            bend = (np.exp(-past_upper) - np.exp(-past_lower)) / self.softness
+            gradient[self.rows] = gradient[self.rows] * np.exp(log_slope) + bend
+            return gradient
+
+        return image, lambda: log_slope.sum(axis=0), pull_back
+
+    def inverse(self, image: Array) -> Array:
+        bounded = image[self.rows]
+        above, below = (
+            np.log(-np.expm1(-np.maximum(room / self.softness, 1e-12)))
+            for room in (bounded - self.lower, self.upper - bounded)
+        )
+        z = image.copy()
+        z[self.rows] = bounded + self.softness * (above - below)
+        return z

@@ -1,0 +1,155 @@
+"""The maximum of the posterior: a batched search from many starts, finished by MINUIT."""
+
+from functools import partial
+
+import numpy as np
+
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.inference.minimise import Descent, Objective, minimise
+from mcmcpdf.inference.minuit import minuit
+from mcmcpdf.model.least_squares import LeastSquares
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.starts import scatter
+from mcmcpdf.model.streams import Stream, generator
+from mcmcpdf.records import record
+
+_BLOCKS = 2
+_SPREADS = np.geomspace(0.1, 2.0, 24)  # of one block's starts, relative to the parameters' sizes
+_WAVES = 5
+_RESTARTS = 8
+_SAME_CHI2 = 0.02
+_REPORTED_CHI2 = 50.0  # minima further above the best are of no interest
+_REPORTED_MINIMA = 6
+
+
+@record
+class Minimum:
+    """`weight` is its share of the posterior in the Gaussian approximation."""
+
+    values: Array
+    chi2: float
+    covariance: Array
+    weight: float
+    valid: bool
+
+
+@record
+class Fit:
+    """The distinct minima of χ² - 2 ln(prior), best first. The best one's figures are the fit's."""
+
+    minima: tuple[Minimum, ...]
+
+    @property
+    def values(self) -> Array:
+        return self.minima[0].values
+
+    @property
+    def chi2(self) -> float:
+        return self.minima[0].chi2
+
+    @property
+    def covariance(self) -> Array:
+        return self.minima[0].covariance
+
+    @property
+    def errors(self) -> Array:
+        return np.sqrt(np.diag(self.covariance))
+
+    @property
+    def valid(self) -> bool:
+        return self.minima[0].valid
+
+
+def exact_objective(posterior: Posterior) -> Objective:
+    """χ² - 2 ln(prior), as the minimisers take it."""
+    return lambda theta, rows: posterior.objective(np.clip(theta, posterior.lower, posterior.upper))
+
+
+def _search_block(posterior: Posterior, predictions: Array, starts: Array) -> Descent:
+    objective = LeastSquares(posterior, posterior.errors.frozen(predictions)).against(
+        np.broadcast_to(posterior.values, (len(starts), len(predictions)))
+    )
+    return minimise(objective, starts, posterior.lower, posterior.upper, restarts=_RESTARTS)
+
+
+def _distinct(descents: list[Descent]) -> Descent:
+    """The best point, and after it each other minimum once."""
+    values, chi2, converged = (
+        np.concatenate([getattr(descent, field) for descent in descents])
+        for field in ("values", "chi2", "converged")
+    )
+    order = np.argsort(chi2, kind="stable")
+    kept = [order[0]]
+    for row in order[converged[order] & (chi2[order] < chi2[order[0]] + _REPORTED_CHI2)]:
+        near = np.isclose(values[kept], values[row], rtol=0.1, atol=0.02).all(axis=1)
+        if not (near & (chi2[row] - chi2[kept] < _SAME_CHI2)).any():
+            kept.append(row)
+    kept = kept[: 2 * _REPORTED_MINIMA]
+    return Descent(values[kept], chi2[kept], converged[kept])
+
+
+def _search(posterior: Posterior, map: Map) -> Descent:
+    """Waves of starts on the cheap χ² with frozen errors, each about the best point so far, until none gains."""
+    best, predictions = posterior.start, posterior.data.values
+    known, lowest = best[None], np.inf
+    for wave in range(_WAVES):
+        blocks = [
+            np.vstack([known[block::_BLOCKS], scatter(posterior, best, _SPREADS, stream)])
+            for block in range(_BLOCKS)
+            for stream in [generator(posterior.card.seed, Stream.FIT, wave, block)]
+        ]
+        known = _distinct(list(map(partial(_search_block, posterior, predictions), blocks))).values
+        centred = posterior.changed(centre=known[0])
+        found = _distinct(
+            [minimise(exact_objective(centred), known, posterior.lower, posterior.upper, restarts=_RESTARTS)]
+        )
+        known, best = found.values, found.values[0]
+        if found.chi2[0] > lowest - _SAME_CHI2:
+            break
+        predictions, lowest = posterior.predictions(best)[0], found.chi2[0]
+    return found
+
+
+def _finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
+    """MIGRAD and HESSE: the values, their covariance, and whether MINUIT trusts both."""
+    steps = 1e-3 * (np.abs(start) + 0.1)
+    session = minuit(exact_objective(posterior), start, posterior.lower, posterior.upper, steps)
+    session.migrad().hesse()
+    covariance = np.diag(steps**2) if session.covariance is None else np.array(session.covariance)
+    return np.array(session.values), covariance, bool(session.valid and session.accurate)
+
+
+def find_fit(posterior: Posterior, map: Map = map) -> Fit:
+    starts = _search(posterior, map).values[:_REPORTED_MINIMA]
+    centred = posterior.changed(centre=starts[0])
+    values, covariances, valid = zip(*map(partial(_finish, centred), list(starts)), strict=True)
+    log_masses = centred.log_density(values) + np.linalg.slogdet(covariances)[1] / 2
+    weights = np.exp(log_masses - log_masses.max())
+    rows = zip(
+        values,
+        centred.chi2(values).tolist(),
+        covariances,
+        (weights / weights.sum()).tolist(),
+        valid,
+        strict=True,
+    )
+    return Fit(tuple(Minimum(*row) for row in rows))
+
+
+def fit_frozen(posterior: Posterior, predictions: Array, start: Array) -> Array:
+    """The fit to the posterior's data with the covariance C₀ frozen at these predictions."""
+    objective = LeastSquares(posterior, posterior.errors.frozen(predictions)).against(posterior.values[None])
+    return minimise(objective, start[None], posterior.lower, posterior.upper).values[0]
+
+
+def self_consistent_t0(posterior: Posterior, map: Map) -> Array:
+    """Predictions that a fit reproduces when they scale its correlated errors (Ball et al., arXiv:0912.2276)."""
+    best = _search(posterior, map).values[:1]
+    t0 = posterior.predictions(best)[0]
+    for _ in range(20):
+        objective = exact_objective(posterior.changed(t0=t0, centre=best[0]))
+        best = minimise(objective, best, posterior.lower, posterior.upper).values
+        previous, t0 = t0, posterior.predictions(best)[0]
+        if np.allclose(t0, previous, rtol=1e-4):
+            break
+    return t0

@@ -1,0 +1,153 @@
+"""A cheap stand-in for the posterior, which steers trajectories. Only the exact density accepts them.
+
+χ² is nearly quadratic in the input PDFs. So it is fitted, on warm-up draws, as |W v - c|² plus a linear term,
+where v holds each term's values at a few nodes and W has a few rows more than there are parameters. The cost
+does not depend on the number of data points, and everything runs in single precision.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.records import record
+
+_NODE_COUNTS = (8, 10, 12, 16, 20, 28)
+_GOOD_ENOUGH = 0.02  # root mean square error in χ² that more nodes are not worth reducing
+_SMALLEST_VARIANCE = 1e-3  # of a residual worth keeping
+_ROUNDING = 2e-6  # the relative noise of single precision on a node value
+
+
+@record
+class ForceFit:
+    x: Array  # (terms, nodes)
+    quadrature: Array  # (terms, 2, nodes): the sum rules' integrals from the same nodes
+    theory_centre: Array
+    theory_width: Array
+    matrix: Array  # (powers of the theory parameters, 1 + rank, terms × nodes); row 0 is the linear term
+    offset: Array  # (1 + rank,)
+
+    @lru_cache(maxsize=8)  # noqa: B019
+    def bind(self, posterior: Posterior) -> "Force":
+        return Force(posterior, self)
+
+    @property
+    def cost(self) -> float:
+        """Roughly the floating-point operations of one gradient, in units of double precision."""
+        return 2 * self.matrix.size + 250 * self.x.size + 20_000
+
+
+def _powers(scaled: Array) -> Array:
+    """1, t and t² for each theory parameter t (parameters, n)."""
+    return np.concatenate([np.ones_like(scaled, shape=(1, scaled.shape[1])), scaled, scaled**2])
+
+
+class Force:
+    def __init__(self, posterior: Posterior, fit: ForceFit) -> None:
+        self._prior, self._columns = posterior.prior, posterior.predictor.theory_columns
+        self._parametrisation = Parametrisation(
+            posterior.card, posterior.names, fit.x, fit.quadrature, np.float32
+        )
+        self._matrix = fit.matrix.reshape(-1, fit.x.size).astype(np.float32)
+        self._offset, self._centre, self._width = (
+            vector[:, None].astype(np.float32) for vector in (fit.offset, fit.theory_centre, fit.theory_width)
+        )
+
+    def _evaluate(self, theta: Array, with_gradient: bool) -> Array:
+        columns = np.ascontiguousarray(theta.T, dtype=np.float32)
+        values, _, pull_back = self._parametrisation.normalised(columns)
+        residuals = self._matrix @ values.reshape(-1, len(theta))
+        if len(self._columns):
+            scaled = (columns[self._columns] - self._centre) / self._width
+            powers, pieces = _powers(scaled), residuals.reshape(-1, len(self._offset), len(theta))
+            residuals = np.einsum("pn,pkn->kn", powers, pieces)
+        descent = np.subtract(self._offset, residuals, out=residuals)
+        if not with_gradient:
+            return (descent[0] - np.einsum("kn,kn->n", descent[1:], descent[1:])) / 2
+        descent[0] = -0.5
+        on_pieces = (powers[:, None] * descent).reshape(-1, len(theta)) if len(self._columns) else descent
+        gradient = pull_back((self._matrix.T @ on_pieces).reshape(values.shape))
+        if len(self._columns):
+            linear, quadratic = np.split(np.einsum("kn,pkn->pn", descent, pieces[1:]), 2)
+            gradient[self._columns] += (linear + 2 * scaled * quadratic) / self._width
+        return gradient.T
+
+    def log_density(self, theta: Array) -> Array:
+        value = self._evaluate(theta, with_gradient=False)
+        return value - self._prior.penalty(theta)[0] / 2 if len(self._prior.shaped) else value
+
+    def gradient(self, theta: Array) -> Array:
+        gradient = self._evaluate(theta, with_gradient=True)
+        return gradient - self._prior.penalty(theta)[1] / 2 if len(self._prior.shaped) else gradient
+
+
+def _ridge(features: Array, targets: Array, sizes: Array) -> Array:
+    """Least squares for features (n, m) that carry rounding noise in proportion to their `sizes`."""
+    scaled = features / np.maximum(sizes, 1e-30)
+    gram = scaled.T @ scaled
+    gram[np.diag_indices_from(gram)] += len(features) * _ROUNDING**2
+    return (np.linalg.solve(gram, scaled.T @ targets) / np.maximum(sizes, 1e-30)[:, None]).T
+
+
+def _root_mean_square(values: Array) -> Array:
+    return np.sqrt((values**2).mean(axis=0))
+
+
+def _principal_residuals(residuals: Array, weights: Array, size: int) -> Array:
+    """The residuals' projections on the directions in which they vary (Halko et al., arXiv:0909.4061)."""
+    centred = residuals - np.average(residuals, axis=0, weights=weights**2)
+    weighted = centred * weights[:, None]
+    sketch = np.random.default_rng(0).standard_normal(
+        (min(2 * size + 24, residuals.shape[1]), len(residuals))
+    )
+    span = np.linalg.qr((sketch @ weighted).T).Q
+    projected = weighted @ span
+    variances, directions = np.linalg.eigh(projected.T @ projected / (weights @ weights))
+    return centred @ (span @ directions[:, (variances > _SMALLEST_VARIANCE) | (variances == variances[-1])])
+
+
+def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
+    """Fit the stand-in to the posterior at the allowed points `theta`, giving less weight to improbable ones."""
+    chi2 = posterior.chi2(theta)
+    theta, excess = theta[np.isfinite(chi2)], chi2[np.isfinite(chi2)] - chi2.min()
+    weights = 1 / (1 + (excess / (3 * theta.shape[1] + 10)) ** 2)
+    weights /= _root_mean_square(weights)
+    components = _principal_residuals(posterior.residuals(theta), weights, theta.shape[1])
+    targets = np.column_stack([excess - np.vecdot(components, components), components])
+    mean_target = np.average(targets, axis=0, weights=weights**2)
+    theory = theta[:, posterior.predictor.theory_columns]
+    centre, width = theory.mean(axis=0), theory.std(axis=0) + 1e-12
+    powers = _powers(((theory - centre) / width).T)
+    all_x = posterior.state.basis.x[term_flavours(posterior.card)]
+    exact = posterior.predictor.parametrisation.terms.evaluate(theta.T)
+
+    def with_nodes(count: int) -> tuple[float, ForceFit]:
+        nodes = ((np.arange(count) + 0.5) * all_x.shape[1] / count).astype(int)
+        shapes = exact.shapes[:, nodes].mT * weights[:, None]
+        moments = exact.moments.transpose(1, 2, 0) * weights[:, None]
+        quadrature = np.array(
+            [_ridge(*pair, _root_mean_square(pair[0])) for pair in zip(shapes, moments, strict=True)]
+        )
+        values = (
+            Parametrisation(posterior.card, posterior.names, all_x[:, nodes], quadrature)
+            .normalised(theta.T)
+            .values
+        )
+        features = (powers[:, None] * values.reshape(-1, len(theta))).reshape(-1, len(theta)).T
+        mean = np.average(features, axis=0, weights=weights**2)
+        sizes = _root_mean_square(features * weights[:, None])
+        matrix = _ridge(
+            (features - mean) * weights[:, None], (targets - mean_target) * weights[:, None], sizes
+        )
+        fitted = (features - mean) @ matrix.T + mean_target
+        error = _root_mean_square(weights * (fitted[:, 0] + np.vecdot(fitted[:, 1:], fitted[:, 1:]) - excess))
+        by_power = matrix.reshape(len(matrix), len(powers), -1).transpose(1, 0, 2)
+        return float(error), ForceFit(
+            all_x[:, nodes], quadrature, centre, width, by_power, matrix @ mean - mean_target
+        )
+
+    fits = [with_nodes(count) for count in sorted({min(count, all_x.shape[1]) for count in _NODE_COUNTS})]
+    enough = 1.3 * min(error for error, _ in fits) + _GOOD_ENOUGH
+    return next(fit for error, fit in fits if error <= enough)

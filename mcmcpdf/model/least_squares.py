@@ -1,0 +1,66 @@
+"""The χ² with a constant covariance, where each row may have its own data."""
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.model.covariance import ErrorModel
+from mcmcpdf.model.likelihood import Whitening
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.predictor import chunks
+
+
+class LeastSquares:
+    """(data - T)ᵀ C⁻¹ (data - T) plus the prior's penalty, for a frozen covariance C.
+
+    A linear operator is reduced by QR to as many residuals as it has inputs, whatever the number of points.
+    """
+
+    def __init__(self, posterior: Posterior, frozen: ErrorModel) -> None:
+        self.posterior = posterior
+        self.whitening = Whitening(frozen)
+        matrix = posterior.state.basis.operator.matrix
+        self._reduction = None if matrix is None else np.linalg.qr(self.whitening(matrix.T).T)
+
+    def against(self, values: Array, prior_shifts: Array | None = None) -> "_Objective":
+        """The objective whose row i fits values[i], with the priors' centres moved by prior_shifts[i] widths."""
+        targets = self.whitening(values)
+        rest = np.zeros(len(values))
+        if self._reduction is not None:
+            reduced = targets @ self._reduction.Q
+            rest, targets = np.vecdot(targets, targets) - np.vecdot(reduced, reduced), reduced
+        shifts = (
+            np.zeros((len(values), len(self.posterior.prior.shaped)))
+            if prior_shifts is None
+            else prior_shifts
+        )
+        return _Objective(self, targets, rest, shifts)
+
+    def evaluate(self, theta: Array, targets: Array) -> tuple[Array, Array]:
+        predictor = self.posterior.predictor
+        if self._reduction is None:
+            predictions, allowed, pull_back = predictor.evaluate(theta)
+            residuals = self.whitening(predictions) - targets
+            gradient = pull_back(self.whitening.pull_back(residuals))
+        else:
+            values, allowed, pull_back = predictor.parametrisation.node_values(theta)
+            residuals = values @ self._reduction.R.T - targets
+            gradient = pull_back(residuals @ self._reduction.R)
+        chi2 = np.vecdot(residuals, residuals)
+        return np.where(allowed & np.isfinite(chi2), chi2, np.inf), 2 * gradient
+
+
+class _Objective:
+    def __init__(self, problem: LeastSquares, targets: Array, rest: Array, prior_shifts: Array) -> None:
+        self._problem, self._targets, self._rest, self._prior_shifts = problem, targets, rest, prior_shifts
+
+    def __call__(self, theta: Array, rows: Array) -> tuple[Array, Array]:
+        posterior = self._problem.posterior
+        inside = np.isfinite(theta).all(axis=1)
+        theta = np.clip(np.where(inside[:, None], theta, posterior.start), posterior.lower, posterior.upper)
+        chi2, gradient = np.empty(len(theta)), np.empty_like(theta)
+        for part in chunks(len(theta)):
+            chi2[part], gradient[part] = self._problem.evaluate(theta[part], self._targets[rows[part]])
+        if len(posterior.prior.shaped):
+            penalty, slope = posterior.prior.penalty(theta, self._prior_shifts[rows])
+            chi2, gradient = chi2 + penalty, gradient + slope
+        return np.where(inside, chi2 + self._rest[rows], np.inf), gradient

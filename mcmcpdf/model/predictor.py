@@ -1,0 +1,97 @@
+"""From parameters to predictions: the parametrisation, followed by an operator."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.card import Card
+from mcmcpdf.model.basis import compress, power_laws
+from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
+from mcmcpdf.records import record
+from mcmcpdf.theory import INPUT_FLAVOURS, Operator
+
+CHUNK = 128  # rows at a time, which keeps the temporaries in the processor's cache
+
+_BASIS_TOLERANCE = 3e-6
+_OBSERVABLE_TOLERANCE = 1e-8
+_WORTH_COMPRESSING = 4000  # rows
+
+
+@record
+class Basis:
+    """An operator together with the nodes (flavours, nodes) at which it takes the input PDFs."""
+
+    x: Array
+    operator: Operator
+
+
+def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, count, size))
+
+
+def fine_basis(operator: Operator) -> Basis:
+    return Basis(np.tile(operator.x, (len(INPUT_FLAVOURS), 1)), operator)
+
+
+class Predictor:
+    def __init__(self, card: Card, names: Sequence[str], basis: Basis) -> None:
+        self._card, self._names = card, names
+        self.basis = basis
+        self.parametrisation = Parametrisation(card, names, basis.x[term_flavours(card)])
+        self.theory_columns = np.array([names.index(name) for name in basis.operator.parameters], dtype=int)
+
+    def evaluate(self, theta: Array) -> tuple[Array, Array, Callable[[Array], Array]]:
+        """For theta (n, d): predictions (n, points), which rows are allowed, and the pull-back of a gradient."""
+        values, allowed, pull_back_values = self.parametrisation.node_values(theta)
+        predictions, pull_back_operator = self.basis.operator.apply(values, theta[:, self.theory_columns])
+
+        def pull_back(weights: Array) -> Array:
+            on_values, on_theory = pull_back_operator(weights)
+            gradient = pull_back_values(on_values)
+            gradient[:, self.theory_columns] += on_theory
+            return gradient
+
+        return predictions, allowed, pull_back
+
+    def __call__(self, theta: Array) -> Array:
+        """Predictions for any number of rows. Very many go through a basis made for them."""
+        theta = np.atleast_2d(theta)
+        is_fine = self.basis.x.shape[1] == len(self.basis.operator.x)
+        predictor = self._for_samples(theta) if is_fine and len(theta) > _WORTH_COMPRESSING else self
+        predictions = np.empty((len(theta), self.basis.operator.points))
+        for rows in chunks(len(theta)):
+            predictions[rows] = predictor.evaluate(theta[rows])[0]
+        return predictions
+
+    def _examples(self, theta: Array) -> Array:
+        """The input PDFs (flavours, nodes, n)."""
+        return self.parametrisation.node_values(theta)[0].T.reshape(*self.basis.x.shape, -1)
+
+    def _compressed(self, examples: list[Array], weights: Array, tolerance: float) -> "Predictor":
+        chosen, matrix = compress(examples, weights, tolerance)
+        basis = Basis(np.take_along_axis(self.basis.x, chosen, axis=1), self.basis.operator.project(matrix))
+        return Predictor(self._card, self._names, basis)
+
+    def _for_samples(self, theta: Array) -> "Predictor":
+        """A predictor on the few nodes that these rows need."""
+        extremes = np.concatenate([theta.argmin(axis=0), theta.argmax(axis=0)])
+        examples = self._examples(np.concatenate([theta[:: len(theta) // 200], theta[extremes]]))
+        size = np.sqrt((examples**2).mean(axis=2))
+        weights = 1 / (size + 1e-4 * np.median(size, axis=1, keepdims=True) + 1e-300)
+        return self._compressed(list(examples), weights, _OBSERVABLE_TOLERANCE)
+
+    def compact(self, theta: Array, sizes: Array) -> "Predictor":
+        """A predictor on fewer nodes that holds for any power laws, and for PDFs like those of `theta`.
+
+        The errors that it keeps small are those of the predictions near theta[0], relative to `sizes`.
+        """
+        probes = np.random.default_rng(0).standard_normal((16, len(sizes))) / sizes
+        reference = np.repeat(theta[:1], len(probes), axis=0)
+        values = self.parametrisation.node_values(reference)[0]
+        sensitivity = self.basis.operator.apply(values, reference[:, self.theory_columns])[1](probes)[0]
+        weights = np.linalg.norm(sensitivity, axis=0).reshape(self.basis.x.shape)
+        examples = [
+            np.hstack(pair) for pair in zip(power_laws(self.basis.x[0]), self._examples(theta), strict=True)
+        ]
+        return self._compressed(examples, weights, _BASIS_TOLERANCE)

@@ -1,0 +1,75 @@
+"""The samplers applied to a posterior: its tuning, and its chains in blocks and segments."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.inference.chains import Tuning, run_chains, start_chains
+from mcmcpdf.inference.warm_up import warm_up
+from mcmcpdf.model.fit import Fit
+from mcmcpdf.model.force import fit_force
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.streams import Stream, generator, seed_sequence
+from mcmcpdf.records import record
+
+SEGMENT_DRAWS = 50
+
+
+@record
+class Sampler:
+    """Everything that warm-up froze."""
+
+    centre: Array
+    tuning: Tuning
+
+
+@record
+class Draws:
+    """Each field is (chain, draw, ...)."""
+
+    theta: Array
+    log_density: Array
+    chi2: Array
+    accepted: Array
+    divergent: Array
+
+
+def tune(posterior: Posterior, fit: Fit, map: Map = map) -> Sampler:
+    target = posterior.changed(centre=fit.values)
+    seed = seed_sequence(posterior.card.seed, Stream.WARM_UP)
+    tuning = warm_up(
+        target,
+        fit.values,
+        fit.covariance,
+        posterior.lower,
+        posterior.upper,
+        partial(fit_force, target),
+        seed,
+        map,
+    )
+    return Sampler(fit.values, tuning)
+
+
+@lru_cache(maxsize=1)
+def _centred(posterior: Posterior, sampler: Sampler) -> Posterior:
+    return posterior.changed(centre=sampler.centre)
+
+
+def sample_segment(
+    posterior: Posterior, sampler: Sampler, block: int, segment: int, last: Array | None
+) -> Draws:
+    """SEGMENT_DRAWS draws of one block, from the previous segment's last ones or from dispersed starts."""
+    target, settings = _centred(posterior, sampler), posterior.card.sampler
+    stream = generator(posterior.card.seed, Stream.CHAINS, block, segment)
+    if last is None:
+        last = start_chains(target, sampler.tuning, settings.block_size, stream)
+    chains = run_chains(
+        target, sampler.tuning, np.ascontiguousarray(last), SEGMENT_DRAWS, stream, settings.thin
+    )
+    penalty = posterior.prior.penalty(chains.theta.reshape(-1, last.shape[1]))[0].reshape(
+        chains.log_density.shape
+    )
+    return Draws(
+        chains.theta, chains.log_density, -2 * chains.log_density - penalty, chains.accepted, chains.divergent
+    )

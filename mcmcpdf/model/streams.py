@@ -1,0 +1,22 @@
+"""Random streams that follow from the card alone."""
+
+from enum import IntEnum
+
+import numpy as np
+
+
+class Stream(IntEnum):
+    """Stored runs resume with these numbers: add to them, and never change one."""
+
+    FIT = 0
+    WARM_UP = 1
+    CHAINS = 2
+    REPLICAS = 3
+
+
+def seed_sequence(seed: int, stream: Stream, *place: int) -> np.random.SeedSequence:
+    return np.random.SeedSequence(seed, spawn_key=(stream, *place))
+
+
+def generator(seed: int, stream: Stream, *place: int) -> np.random.Generator:
+    return np.random.default_rng(seed_sequence(seed, stream, *place))
