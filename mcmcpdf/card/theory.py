@@ -21,13 +21,17 @@ class Electroweak(Section):
     m_w: PositiveFloat = 80.385
     sin2_theta_w: Annotated[float, Field(gt=0, lt=1)] = 0.23127
     g_fermi: PositiveFloat = 1.16638e-5
+    alpha_em: Annotated[float, Field(gt=0, lt=1)] = 1 / 137.036  # only for NC d²σ/dx dQ²
+    v_us: Annotated[float, Field(ge=0, le=1)] = 0.2253  # Cabibbo mixing; it drops out with massless charm
 
 
 class TheorySettings(Section):
     """Masses are pole masses in GeV, and `alpha_s` is the coupling at m_Z."""
 
     order: Literal["LO", "NLO", "NNLO"] = "NLO"
-    scheme: Literal["ZM-VFNS", "FFNS3", "FFNS4", "FFNS5", "FONLL-A", "FONLL-B", "FONLL-C"] = "ZM-VFNS"
+    scheme: Literal["ZM-VFNS", "ZM-FFNS3", "ZM-FFNS4", "ZM-FFNS5", "FONLL-A", "FONLL-B", "FONLL-C"] = (
+        "ZM-VFNS"
+    )
     q0_squared: PositiveFloat = 1.9
     alpha_s: float | str = 0.118
     m_charm: float | str = 1.43
@@ -45,6 +49,19 @@ class TheorySettings(Section):
         if self.order != needed:
             raise ValueError(f"scheme {self.scheme} goes with order {needed}, not {self.order}")
         return self
+
+    @property
+    def loops(self) -> int:
+        """Loops in the β function and the splitting functions."""
+        return len(self.order) - 1
+
+    @property
+    def fixed_flavours(self) -> int | None:
+        return int(self.scheme[-1]) if "FFNS" in self.scheme else None
+
+    @property
+    def is_massive(self) -> bool:
+        return self.scheme in _ORDER_OF_SCHEME
 
     def used_parameters(self) -> dict[str, set[str]]:
         """The parameter that each setting names, by the setting's place in the card."""

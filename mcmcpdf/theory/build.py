@@ -1,0 +1,125 @@
+"""The operator for a card's data."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.cache import cached
+from mcmcpdf.card import Card
+from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.data import Data
+from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
+from mcmcpdf.errors import InputError
+from mcmcpdf.records import record
+from mcmcpdf.theory.combination import ASYMMETRY, PLAIN, RATIO, Combination
+from mcmcpdf.theory.coupling import Qcd, fixed_values
+from mcmcpdf.theory.expansion import expand
+from mcmcpdf.theory.flavours import INPUT_FLAVOURS
+from mcmcpdf.theory.grid import Grid
+from mcmcpdf.theory.limits import check_coupling, check_dis, free_bounds
+from mcmcpdf.theory.operator import Operator
+
+# The range of relative errors that the interpolation in α_s and the masses adapts to.
+_PRECISION_RANGE = (1e-4, 0.3)
+# Room below the smallest x for Nachtmann's ξ.
+_X_MARGIN = 0.99
+
+
+@record
+class Request:
+    """The part of a data set that its predictions depend on."""
+
+    process: DisProcess | GridProcess
+    kinematics: dict[str, Array]
+    rows: Array
+
+    @property
+    def operation(self) -> int:
+        if isinstance(self.process, DisProcess):
+            return RATIO if self.process.target == "deuteron/proton" else PLAIN
+        return {"ratio": RATIO, "asymmetry": ASYMMETRY}.get(self.process.operation, PLAIN)
+
+
+def _layout(requests: list[Request]) -> Combination:
+    """The DIS sets' rows come first. Within a set, the rows of a second operand follow those of the first."""
+    first, second, start = {}, {}, 0
+    for index in sorted(
+        range(len(requests)), key=lambda index: isinstance(requests[index].process, GridProcess)
+    ):
+        count = len(requests[index].rows)
+        first[index] = start + np.arange(count)
+        second[index] = first[index] + count * (requests[index].operation != PLAIN)
+        start = second[index][-1] + 1
+    operation = np.concatenate([np.full(len(request.rows), request.operation) for request in requests])
+    return Combination(
+        operation, *(np.concatenate([rows[key] for key in sorted(rows)]) for rows in (first, second))
+    )
+
+
+def _compute(
+    settings: TheorySettings, fixed: Mapping[str, float], requests: list[Request], free: Mapping[str, float]
+) -> Operator:
+    # Imported here, since loading a cached operator should not wait for SciPy.
+    from mcmcpdf.theory.dis import dis_matrix
+    from mcmcpdf.theory.evolution import Evolution
+
+    dis = [
+        (request.process, request.kinematics)
+        for request in requests
+        if isinstance(request.process, DisProcess)
+    ]
+    grid = Grid.reaching(_X_MARGIN * min(kinematics["x"].min() for _, kinematics in dis))
+    evolution = Evolution(Qcd.from_settings(settings, {**fixed, **free}), grid)
+    no_rows = np.empty((0, len(INPUT_FLAVOURS) * grid.size))
+    linear = np.vstack([no_rows, *(dis_matrix(*each, settings, evolution) for each in dis)])
+    layout = _layout(requests)
+    is_trivial = np.array_equal(layout.second, np.arange(len(layout.second)))
+    return Operator(grid.x, linear, combination=None if is_trivial else layout)
+
+
+def _checked_requests(card: Card, data: Data) -> list[Request]:
+    qcd = Qcd.from_settings(
+        card.theory, card.fixed | {name: low for name, (low, _) in free_bounds(card).items()}
+    )
+    lowest_q2 = np.inf
+    for data_set in data.sets:
+        if not isinstance(data_set.process, DisProcess):
+            raise InputError(f"{data_set.name}: hadronic data are not supported")
+        check_dis(data_set, data_set.process, card.theory, qcd)
+        lowest_q2 = min(lowest_q2, data_set.kinematics["q2"].min())
+    check_coupling(card, lowest_q2 * card.theory.renormalisation_scale**2)
+    return [Request(data_set.process, data_set.kinematics, data_set.rows) for data_set in data.sets]
+
+
+def _relative_errors(data_set: DataSet) -> Array:
+    return np.clip(
+        np.sqrt(data_set.diagonal_variance) / (np.abs(data_set.values) + 1e-300), *_PRECISION_RANGE
+    )
+
+
+def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
+    """The operator for all points of `data`, from the cache if it is there. `map` spreads the nodes."""
+    requests = _checked_requests(card, data)
+    bounds, fixed = free_bounds(card), fixed_values(card)
+    build = partial(_compute, card.theory, fixed, requests)
+    key = (card.theory.model_dump(), fixed, requests)
+    if not bounds:
+        return cached("operator", key, lambda: build({}))
+
+    layout = _layout(requests)
+    precision = np.empty(layout.second.max() + 1)
+    precision[layout.first] = precision[layout.second] = np.concatenate(
+        [_relative_errors(each) for each in data.sets]
+    )
+
+    def errors(rows: Array) -> Array:
+        return precision * np.abs(rows) + 1e-300
+
+    return cached("operator", (key, bounds, precision), lambda: expand(build, bounds, errors, map))
+
+
+def direct_operator(card: Card, data: Data, theory: Mapping[str, float]) -> Operator:
+    """The operator at given values of the free theory parameters, without interpolation, on the same nodes."""
+    return _compute(card.theory, fixed_values(card), _checked_requests(card, data), theory)

@@ -1,0 +1,109 @@
+"""The strong coupling, solved exactly from the truncated β function, and the flavour thresholds."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.card import Card
+from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
+from mcmcpdf.theory.constants import beta_coefficients
+from mcmcpdf.theory.convolution import gauss_legendre
+
+# a⁽ⁿ⁺¹⁾ = a⁽ⁿ⁾ (1 + 14/3 a²) at the pole mass (Chetyrkin, Kniehl, Steinhauser, hep-ph/9706430).
+_DECOUPLING = 14 / 3
+# A scale that equals a mass up to rounding lies below the threshold.
+_THRESHOLD_MARGIN = 1 + 1e-12
+_POINTS, _WEIGHTS = gauss_legendre(24)
+
+
+def _run(a: Any, log_ratio: Any, betas: tuple[float, ...]) -> Array:
+    """Move ln μ² by `log_ratio`: Newton's method on ∫ du / Σ βₖ u⁻ᵏ = log_ratio, with u = 1/a.
+
+    Beyond the Landau pole the result sticks at a = 1.
+    """
+
+    def rate(u: Array) -> Array:
+        return np.polynomial.polynomial.polyval(1 / u, betas)
+
+    start = np.asarray(1 / a)
+    u = np.maximum(start + betas[0] * log_ratio, 1)
+    for _ in range(7):
+        distance = (u - start) * (1 / rate(start[..., None] + (u - start)[..., None] * _POINTS) @ _WEIGHTS)
+        u = np.maximum(u - (distance - log_ratio) * rate(u), 1)
+    return 1 / u
+
+
+def fixed_values(card: Card) -> dict[str, float]:
+    """The fixed parameters that the theory section names."""
+    used = set().union(*card.theory.used_parameters().values())
+    return {name: value for name, value in sorted(card.fixed.items()) if name in used}
+
+
+@dataclass(frozen=True)
+class Qcd:
+    """What evolution depends on. For the coupling alone, `alpha_s` and the thresholds may be arrays."""
+
+    loops: int
+    alpha_s: Any
+    reference_q2: float
+    thresholds: tuple[Any, ...]  # m² of charm, bottom and perhaps top; none at a fixed flavour number
+    lightest_nf: int
+    q0_squared: float
+    scale_ratio: float  # μ_R² / μ_F²
+
+    @classmethod
+    def from_settings(cls, settings: TheorySettings, parameters: Mapping[str, Any]) -> "Qcd":
+        """`parameters` holds the values of the names that the settings use."""
+        given = (getattr(settings, key) for key in VARIABLE_SETTINGS)
+        alpha_s, *masses = (parameters[value] if isinstance(value, str) else value for value in given)
+        if settings.m_top is not None:
+            masses.append(settings.m_top)
+        return cls(
+            loops=settings.loops,
+            alpha_s=alpha_s,
+            reference_q2=settings.electroweak.m_z**2,
+            thresholds=() if settings.fixed_flavours else tuple(mass**2 for mass in masses),
+            lightest_nf=settings.fixed_flavours or 3,
+            q0_squared=settings.q0_squared,
+            scale_ratio=(settings.renormalisation_scale / settings.factorisation_scale) ** 2,
+        )
+
+    @property
+    def flavour_numbers(self) -> range:
+        return range(self.lightest_nf, self.lightest_nf + len(self.thresholds) + 1)
+
+    def threshold(self, nf: int) -> Any:
+        """m² of the quark that is the last of `nf`."""
+        return self.thresholds[nf - 4]
+
+    def active_flavours(self, q2: Any) -> Array:
+        return sum(
+            (q2 > threshold * _THRESHOLD_MARGIN for threshold in self.thresholds),
+            np.full(np.shape(q2), self.lightest_nf),
+        )
+
+    def coupling(self, q2: Any, nf: int) -> Array:
+        """a = α_s / 4π of the theory with `nf` flavours, continued to any scale."""
+        current = int(self.active_flavours(self.reference_q2).max())
+        a, scale = self.alpha_s / (4 * math.pi), self.reference_q2
+        while current != nf:
+            step = 1 if nf > current else -1
+            threshold = self.threshold(max(current, current + step))
+            a = _run(a, np.log(threshold / scale), beta_coefficients(current)[: self.loops])
+            if self.loops == 3:
+                a = a * (1 + step * _DECOUPLING * np.minimum(a, 0.2) ** 2)
+            current, scale = current + step, threshold
+        return _run(a, np.log(q2 / scale), beta_coefficients(nf)[: self.loops])
+
+    def running_alpha_s(self, q2: Any, active: Array | None = None) -> Array:
+        """α_s with the flavours that are active at `q2`, or with `active` flavours."""
+        active = self.active_flavours(q2) if active is None else active
+        return (
+            4
+            * math.pi
+            * np.asarray(sum((active == nf) * self.coupling(q2, nf) for nf in self.flavour_numbers))
+        )

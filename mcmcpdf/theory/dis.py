@@ -1,0 +1,86 @@
+"""DIS observables as a matrix on the input PDFs, in the card's heavy-quark scheme.
+
+FONLL (Forte, Laenen, Nason, Rojo, arXiv:1001.2312) is massive + damping × (massless - massless limit), once for
+charm and once for bottom. Each piece takes the PDFs and coupling of its own flavour number.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.data.dataset import DisProcess
+from mcmcpdf.theory.coupling import Qcd
+from mcmcpdf.theory.evolution import Evolution
+from mcmcpdf.theory.flavours import INPUT_FLAVOURS
+from mcmcpdf.theory.massive import massive, massless_limit
+from mcmcpdf.theory.probe import Probe, structure_function_weights
+from mcmcpdf.theory.series import Series, massless, move_scales
+
+_CHUNK = 256  # points at a time, which bounds the memory
+_SWAP_UP_AND_DOWN = [0, 2, 1, 3, 4, 5, 6, 8, 7, 9, 10, 11, 12]
+
+
+def _share(probe: Probe, qcd: Qcd, nf: int) -> Array:
+    """How far the last of `nf` quarks counts as massless at each point, from 0 to 1."""
+    settings = probe.settings
+    if not settings.is_massive:
+        return 1.0 * (qcd.active_flavours(probe.q2 * settings.factorisation_scale**2) >= nf)
+    above = 1.0 * (qcd.active_flavours(probe.q2) >= nf)
+    if settings.fonll_damping and nf in (4, 5):
+        return above * (1 - qcd.threshold(nf) / probe.q2) ** 2
+    return above
+
+
+def _pieces(probe: Probe, qcd: Qcd, nf: int) -> Iterator[Series]:
+    """The parts of the observable that take the PDFs with `nf` flavours."""
+    next_share = _share(probe, qcd, nf + 1)[:, None]
+    weight = _share(probe, qcd, nf)[:, None] - next_share
+    if weight.any():
+        yield weight * massless(probe, nf, qcd.loops - 1)
+    # The W makes no bottom quarks: it would need a top.
+    if probe.settings.is_massive and nf < (5 if probe.process.current == "NC" else 4):
+        mass2 = qcd.threshold(nf + 1)
+        yield massive(probe, nf, mass2) - next_share * massless_limit(probe, nf, mass2)
+
+
+def evaluate(series: Series, probe: Probe, evolution: Evolution, nf: int) -> Array:
+    """Sum a series at the card's scales, as rows on the PDFs at μ_F."""
+    mu_f, mu_r = probe.settings.factorisation_scale, probe.settings.renormalisation_scale
+    series = move_scales(series, probe.grid, nf, -2 * math.log(mu_f), -2 * math.log(mu_r))
+    a = evolution.qcd.coupling(probe.q2 * mu_r**2, nf)
+    return np.einsum("kcpn,kp->cpn", series, a ** np.arange(len(series))[:, None])
+
+
+def probe_matrix(probe: Probe, evolution: Evolution) -> Array:
+    """The matrix (points, F) from the input values to what the probe measures on its target."""
+    matrix = np.zeros((len(probe.x), len(INPUT_FLAVOURS) * probe.grid.size))
+    for nf in evolution.qcd.flavour_numbers:
+        parts = [evaluate(series, probe, evolution, nf) for series in _pieces(probe, evolution.qcd, nf)]
+        if parts:
+            rows = np.sum(parts, axis=0)
+            if probe.process.target == "deuteron":
+                rows = (rows + rows[_SWAP_UP_AND_DOWN]) / 2
+            used = rows.any(axis=(0, 2))
+            scales = probe.q2[used] * probe.settings.factorisation_scale**2
+            matrix[used] += evolution.pull(rows[:, used], scales, nf)
+    return matrix
+
+
+def dis_matrix(
+    process: DisProcess, kinematics: dict[str, Array], settings: TheorySettings, evolution: Evolution
+) -> Array:
+    """One row for each point; for a ratio, all the deuteron rows and then all the proton rows."""
+    if process.target == "deuteron/proton":
+        operands = (replace(process, target="deuteron"), replace(process, target="proton"))
+        return np.vstack([dis_matrix(operand, kinematics, settings, evolution) for operand in operands])
+    x, q2 = kinematics["x"], kinematics["q2"]
+    weights = structure_function_weights(process, kinematics, settings)
+    matrix = np.empty((len(x), len(INPUT_FLAVOURS) * evolution.grid.size))
+    for points in np.array_split(np.argsort(q2, kind="stable"), math.ceil(len(x) / _CHUNK)):
+        probe = Probe(settings, evolution.grid, process, x[points], q2[points], weights[:, points])
+        matrix[points] = probe_matrix(probe, evolution)
+    return matrix

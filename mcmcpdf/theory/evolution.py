@@ -1,0 +1,126 @@
+"""DGLAP evolution as matrices, solved exactly in x space with truncated kernels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.theory.constants import beta_coefficients
+from mcmcpdf.theory.coupling import Qcd
+from mcmcpdf.theory.flavours import CHANNELS, FlavourMap, combination, input_channels
+from mcmcpdf.theory.grid import Grid, lagrange_weights
+from mcmcpdf.theory.matching import matching_map
+from mcmcpdf.theory.splitting import splitting_matrices
+
+# The solution is kept at even steps in ln a, and interpolated between the six nearest.
+_SPACING = 0.04
+_SUBSTEPS = 2
+_STENCIL = np.arange(-2, 4)
+
+
+class _FixedFlavours:
+    """Evolution with `nf` flavours, up or down from the scale `q2` where the PDFs are `start`."""
+
+    def __init__(self, qcd: Qcd, grid: Grid, nf: int, q2: float, start: Array) -> None:
+        self.qcd, self.nf, self.start = qcd, nf, start
+        self._origin = np.log(qcd.coupling(q2 * qcd.scale_ratio, nf))
+        beta0, beta1, _ = betas = beta_coefficients(nf)
+        self._betas = betas[: qcd.loops]
+        # a(μ_F)ᵏ⁺¹ as a series in a(μ_R), in column k.
+        log = np.log(qcd.scale_ratio)
+        powers = [[1, 0, 0], [beta0 * log, 1, 0], [beta1 * log + (beta0 * log) ** 2, 2 * beta0 * log, 1]]
+        self._powers = np.array(powers)[: qcd.loops, : qcd.loops]
+        orders = [splitting_matrices(grid, nf, order) for order in range(qcd.loops)]
+        self._kernels = [np.array(sector) for sector in zip(*orders, strict=True)]
+        self._steps = {0: [np.array([np.eye(grid.size)] * 3), np.eye(2 * grid.size)]}
+
+    def _generator(self, kernels: Array, position: float) -> Array:
+        """The derivative by ln a, `position` steps from the start."""
+        series = np.exp(self._origin + position * _SPACING) ** np.arange(self.qcd.loops)
+        return np.tensordot(-(series @ self._powers) / (series @ self._betas), kernels, 1)
+
+    def _advance(self, kernels: Array, matrix: Array, position: float, direction: int) -> Array:
+        """One stored step, by the classical Runge–Kutta rule."""
+        stride = direction / _SUBSTEPS
+        h = stride * _SPACING
+        last = self._generator(kernels, position)
+        for substep in range(_SUBSTEPS):
+            first = last
+            middle, last = (
+                self._generator(kernels, position + (substep + part) * stride) for part in (0.5, 1)
+            )
+            k1 = first @ matrix
+            k2 = middle @ (matrix + h / 2 * k1)
+            k3 = middle @ (matrix + h / 2 * k2)
+            matrix = matrix + h / 6 * (k1 + 2 * (k2 + k3) + last @ (matrix + h * k3))
+        return matrix
+
+    def _sectors(self, step: int) -> list[Array]:
+        if step not in self._steps:
+            direction = 1 if step > 0 else -1
+            previous = zip(self._kernels, self._sectors(step - direction), strict=True)
+            self._steps[step] = [self._advance(*sector, step - direction, direction) for sector in previous]
+        return self._steps[step]
+
+    def _stencils(self, q2: Array) -> tuple[Array, Array]:
+        """The steps around each scale, and their weights."""
+        position = (np.log(self.qcd.coupling(q2 * self.qcd.scale_ratio, self.nf)) - self._origin) / _SPACING
+        cell = np.floor(position).astype(int)
+        return cell[:, None] + _STENCIL, lagrange_weights(_STENCIL, position - cell)
+
+    def pdfs(self, q2: float, values: Array | None = None) -> Array:
+        (steps,), (weights,) = self._stencils(np.array([q2]))
+        sectors = zip(*(self._sectors(step) for step in steps), strict=True)
+        evolution = FlavourMap.from_sectors(
+            self.nf, *(np.tensordot(weights, sector, 1) for sector in sectors)
+        )
+        return evolution.push(self.start if values is None else values @ self.start)
+
+    def pull(self, rows: Array, q2: Array) -> Array:
+        steps, weights = self._stencils(q2)
+        at_start = np.zeros_like(rows)
+        for step in np.unique(steps):
+            points, places = np.nonzero(steps == step)
+            evolution = FlavourMap.from_sectors(self.nf, *self._sectors(step))
+            at_start[:, points] += evolution.pull(rows[:, points] * weights[points, places, None])
+        return sum(at_start[channel] @ self.start[channel].T for channel in range(CHANNELS))
+
+
+class Evolution:
+    """PDFs at any factorisation scale as linear functions of the F = 6 × nodes input values.
+
+    The PDFs with `nf` flavours are matched at the thresholds and then continued to any scale.
+    """
+
+    def __init__(self, qcd: Qcd, grid: Grid) -> None:
+        self.qcd, self.grid = qcd, grid
+        self._input_nf = int(qcd.active_flavours(qcd.q0_squared))
+        start = np.kron(input_channels()[:, :, None], np.eye(grid.size))
+        self._regions = {self._input_nf: _FixedFlavours(qcd, grid, self._input_nf, qcd.q0_squared, start)}
+
+    def _region(self, nf: int) -> _FixedFlavours:
+        if nf not in self._regions:
+            # Going down, the matching is inverted to its order and the heavy quark is dropped.
+            direction = 1 if nf > self._input_nf else -1
+            upper = max(nf, nf - direction)
+            q2 = self.qcd.threshold(upper)
+            pdfs = self._region(nf - direction).pdfs(q2)
+            if self.qcd.loops == 3:
+                a = self.qcd.coupling(q2 * self.qcd.scale_ratio, upper)
+                pdfs += direction * a**2 * matching_map(self.grid, upper - 1).push(pdfs)
+            self._regions[nf] = _FixedFlavours(self.qcd, self.grid, nf, q2, pdfs)
+        return self._regions[nf]
+
+    def pdfs(
+        self, flavours: Sequence[str | int], q2: float, nf: int | None = None, values: Array | None = None
+    ) -> Array:
+        """x f at the nodes, with the flavours active at `q2` unless `nf` is given.
+
+        The shape is (flavours, nodes, F), or (flavours, nodes, n) for given input `values` (n, F).
+        """
+        region = self._region(int(self.qcd.active_flavours(q2) if nf is None else nf))
+        return np.tensordot([combination(flavour) for flavour in flavours], region.pdfs(q2, values), 1).mT
+
+    def pull(self, rows: Array, q2: Array, nf: int) -> Array:
+        """Rows (CHANNELS, points, nodes) on the PDFs at each point's scale, as a matrix (points, F)."""
+        return self._region(nf).pull(rows, q2)

@@ -1,0 +1,110 @@
+"""The settings and kinematics that the theory can compute. Everything else is refused before any work."""
+
+from itertools import product
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.card import Card
+from mcmcpdf.card.parameters import Parameter
+from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
+from mcmcpdf.data.dataset import DataSet, DisProcess
+from mcmcpdf.errors import InputError
+from mcmcpdf.theory.coupling import Qcd
+
+X_MIN = 1e-9
+DATA_X_MAX = 0.99
+DATA_Q2_RANGE = (1.0, 1e6)
+Q2_MAX = 1e10
+
+_RANGES = {"alpha_s": (0.01, 0.5), "m_charm": (0.5, 100.0), "m_bottom": (0.5, 1e5)}
+# The tables of massive coefficient functions cover Q²/m² from 0.01 to 1e6.
+_MASSIVE_RANGE = (1.0, 9.9)
+_LARGEST_COUPLING = 1.5
+
+Bounds = dict[str, tuple[float, float]]
+
+
+def _setting_range(card: Card, key: str) -> tuple[float, float]:
+    setting = getattr(card.theory, key)
+    value = card.parameters[setting] if isinstance(setting, str) else setting
+    if not isinstance(value, Parameter):
+        return value, value
+    if value.min is None or value.max is None:
+        raise InputError(
+            f"parameters.{setting}: a free {key} needs min and max, since predictions are interpolated between them"
+        )
+    return value.min, value.max
+
+
+def free_bounds(card: Card) -> Bounds:
+    """The free parameters that the theory depends on, with their bounds. Checks the theory section."""
+    settings = card.theory
+    ranges = {key: _setting_range(card, key) for key in VARIABLE_SETTINGS}
+    for key, (low, high) in ranges.items():
+        least, most = _MASSIVE_RANGE if settings.is_massive and key != "alpha_s" else _RANGES[key]
+        if low < least or high > most:
+            value = low if low < least else high
+            raise InputError(
+                f"theory.{key}: {value:g} is outside {least:g} to {most:g}, the range of {settings.scheme}"
+            )
+    if ranges["m_charm"][1] >= ranges["m_bottom"][0]:
+        raise InputError("theory.m_charm: it must stay below m_bottom")
+    if settings.m_top is not None and settings.m_top <= ranges["m_bottom"][1]:
+        raise InputError("theory.m_top: it must stay above m_bottom")
+    if settings.m_top is not None and settings.fixed_flavours:
+        raise InputError(f"theory.m_top: {settings.scheme} has no thresholds")
+    free = {key: bounds for key, bounds in ranges.items() if bounds[0] < bounds[1]}
+    for key in sorted(free.keys() - {"alpha_s"}):
+        if not (settings.is_massive and settings.fonll_damping):
+            raise InputError(
+                f"theory.{key}: a free mass needs a FONLL scheme with its damping, since otherwise predictions "
+                "jump whenever the threshold crosses a data point"
+            )
+    lightest = ranges["m_charm"][0]
+    if settings.is_massive and settings.q0_squared > lightest**2 * (1 + 1e-12):
+        raise InputError(
+            f"theory.q0_squared: FONLL generates charm at its threshold, so the starting scale {settings.q0_squared:g} "
+            f"must not exceed the square of the lightest allowed m_charm, {lightest**2:g}"
+        )
+    if settings.q0_squared > Q2_MAX:
+        raise InputError(f"theory.q0_squared: {settings.q0_squared:g} is above {Q2_MAX:g}")
+    return {getattr(settings, key): bounds for key, bounds in free.items()}
+
+
+def check_coupling(card: Card, q2: float) -> None:
+    """Refuse if α_s blows up between the lowest renormalisation scale and m_Z, anywhere within the bounds."""
+    bounds = free_bounds(card)
+    corners = np.array(list(product(*bounds.values()))).T
+    qcd = Qcd.from_settings(card.theory, card.fixed | dict(zip(bounds, corners, strict=True)))
+    lowest = min(q2, qcd.q0_squared * qcd.scale_ratio)
+    if np.max(qcd.running_alpha_s(lowest)) > _LARGEST_COUPLING:
+        raise InputError(
+            f"theory.alpha_s: with α_s(m_Z) = {np.max(qcd.alpha_s):g} the coupling exceeds {_LARGEST_COUPLING} at "
+            f"μ_R² = {lowest:g} GeV²; lower it, or raise the starting scale, the Q² cut or the scale factors"
+        )
+
+
+def check_dis(data_set: DataSet, process: DisProcess, settings: TheorySettings, qcd: Qcd) -> None:
+    x, q2 = data_set.kinematics["x"], data_set.kinematics["q2"]
+
+    def refuse(outside: Array, cause: str) -> None:
+        for point in np.flatnonzero(outside)[:1]:
+            place = (
+                f"{data_set.name}, point {data_set.rows[point] + 1} (x = {x[point]:g}, Q² = {q2[point]:g})"
+            )
+            raise InputError(f"{place}: {cause}")
+
+    low, high = DATA_Q2_RANGE
+    refuse((x < X_MIN) | (x > DATA_X_MAX), f"the theory covers x from {X_MIN:g} to {DATA_X_MAX}; cut on x")
+    refuse((q2 < low) | (q2 > high), f"the theory covers Q² from {low:g} to {high:g} GeV²; cut on Q²")
+    if process.flavour == "all":
+        return
+    if process.current == "CC":
+        raise InputError(
+            f"{data_set.name}: {process.flavour} production is computed for the neutral current only"
+        )
+    if not settings.is_massive:
+        active = qcd.active_flavours(q2 * settings.factorisation_scale**2)
+        cause = f"{settings.scheme} has no {process.flavour} quark at this scale; use a FONLL scheme"
+        refuse(active < (4 if process.flavour == "charm" else 5), cause)

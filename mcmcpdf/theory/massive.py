@@ -1,0 +1,70 @@
+"""Production of a massive quark beside `nf` light ones, and its limit for Q² ≫ m², at μ = Q."""
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.theory.convolution import Kernel, Quadrature
+from mcmcpdf.theory.flavours import CHANNELS, PLUS
+from mcmcpdf.theory.massive_charged import charged_current
+from mcmcpdf.theory.massive_tables import coefficient_table, virtual_correction
+from mcmcpdf.theory.matching import matching_map
+from mcmcpdf.theory.probe import Probe
+from mcmcpdf.theory.series import Series, massless, move_scales
+
+
+def _order(probe: Probe) -> int:
+    return 1 if probe.process.current == "CC" or probe.settings.scheme == "FONLL-A" else 2
+
+
+def massive(probe: Probe, nf: int, mass2: float) -> Series:
+    if probe.process.current == "CC":
+        return charged_current(probe, mass2)
+    order = _order(probe)
+    series = np.zeros((order + 1, CHANNELS, len(probe.x), probe.grid.size))
+    xi = probe.q2 / mass2
+    z_max = xi / (xi + 4)  # the pair's threshold, which the convolution variable z / z_max puts at 1
+    is_open = probe.terms.x < z_max[probe.terms.point]
+    point, weights = probe.terms.point[is_open], probe.terms.weights[:, is_open]
+    quadrature = Quadrature(probe.grid, probe.terms.x[is_open] / z_max[point])
+    fraction, rule_point = quadrature.fraction, point[quadrature.owner, None]
+    log_eta = np.log1p(xi / 4)[rule_point] + fraction.log_complement - fraction.log
+
+    def convolve(tabulated: Array, factors: Array) -> Array:
+        """Rows for Σ factors (functions, terms) × z C, tabulated as (rules, Gauss points, functions)."""
+        regular = np.einsum("rgf,fr->rg", tabulated, factors[:, quadrature.owner]) / fraction.z
+        return probe.per_point(point, quadrature.matrix(Kernel(regular)))
+
+    heavy = (weights[:2, None] * probe.neutral_couplings[:2, nf, point]).reshape(4, -1)
+    series[1, 0] = convolve(coefficient_table(1)(np.log(xi)[rule_point], log_eta), heavy)
+    if order == 1:
+        return series
+    gluon, singlet, light = np.split(coefficient_table(2)(np.log(xi)[rule_point], log_eta), [4, 8], axis=2)
+    series[2, 0] = convolve(gluon, heavy)
+    series[2] += PLUS[:, :nf].sum(axis=1)[:, None, None] * convolve(singlet, heavy)
+    if probe.settings.loops == 3:
+        # The boson strikes a light quark, which radiates the pair or has it in a loop.
+        light = light / (1 - z_max[rule_point] * fraction.z)[..., None]
+        f2, _, f3 = virtual_correction(xi)[:, None] * probe.node_weights
+        even, _, odd = probe.couplings(nf)[..., None]
+        series[2] += even * (convolve(light[..., :2], weights[:2]) + f2)
+        series[2] += odd * (convolve(light[..., 2:], weights[2:]) + f3)
+    return series
+
+
+def massless_limit(probe: Probe, nf: int, mass2: float) -> Series:
+    """What the massive and the massless result have in common.
+
+    It is what the quark adds to the massless result, expanded in the `nf`-flavour PDFs and coupling: run to the
+    mass, match, and run back (Buza et al., hep-ph/9612398). In FONLL-B only the logarithms reach order a².
+    """
+    order = _order(probe)
+    only_logarithms = order == probe.settings.loops
+    series = massless(probe, nf + 1, order - only_logarithms, only_heaviest=only_logarithms)
+    if only_logarithms:
+        series = np.concatenate([series, np.zeros_like(series[:1])])
+    log = np.log(probe.q2 / mass2)[:, None]
+    series = move_scales(series, probe.grid, nf + 1, log, log)
+    if order == 2 and not only_logarithms:
+        series[2] += matching_map(probe.grid, nf).pull(series[0])
+    series = move_scales(series, probe.grid, nf, -log, -log)
+    return series if only_logarithms else series - massless(probe, nf, order)

@@ -1,0 +1,78 @@
+"""Two-loop matching of PDFs at a pole mass: f⁽ⁿ⁺¹⁾ = (1 + a² A) f⁽ⁿ⁾.
+
+Buza, Matiounine, Smith and van Neerven, hep-ph/9612398, appendix B. The gluon to heavy quark element is
+Vogt's parametrisation, hep-ph/0408244.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import spence
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.theory.constants import CA, CF, TR, ZETA2, ZETA3
+from mcmcpdf.theory.convolution import Fraction, Kernel, gauss_legendre, node_quadrature
+from mcmcpdf.theory.flavours import GLUON, MINUS, PLUS, FlavourMap
+from mcmcpdf.theory.grid import Grid
+
+
+def _nielsen_s12(log: Array) -> Array:
+    """S₁₂(1 - z) = ∫ ds s² / 2(eˢ - 1) from 0 to -ln z."""
+    points, weights = gauss_legendre(24)
+    s = -log[..., None] * points
+    return -log / 2 * (s**2 / np.expm1(s) @ weights)
+
+
+def matching_kernels(fraction: Fraction) -> dict[str, Kernel]:
+    z, zb, l0, l1 = fraction
+    dilogarithm = spence(z)  # Li₂(1 - z)
+    # fmt: off
+    qq = (1 + z**2) / zb * (2 / 3 * l0 + 20 / 9) * l0 + 8 / 3 * zb * l0 + (44 - 268 * z) / 27
+    hq = (
+        (1 + z) * (32 * _nielsen_s12(l0) + 16 * l0 * (dilogarithm - ZETA2) - 4 / 3 * l0**3)
+        + (32 / (3 * z) + 8 * zb - 32 / 3 * z**2) * (dilogarithm - ZETA2)
+        + (2 + 10 * z + 16 / 3 * z**2) * l0**2 - (56 / 3 + 88 / 3 * z + 448 / 9 * z**2) * l0
+        - 448 / (27 * z) - 4 / 3 - 124 / 3 * z + 1600 / 27 * z**2
+    )
+    hg = (
+        -24.89 / z - 187.8 + 249.6 * z - 146.8 * l0**2 * l1 - 1.556 * l0**3 - 3.292 * l0**2 - 93.68 * l0
+        - 1.111 * l1**3 - 0.400 * l1**2 - 2.770 * l1
+    )
+    gq = 4 / 3 * (2 * zb / z + z) * l1**2 + 8 / 9 * (10 * zb / z + 8 * z) * l1 + (448 * zb / z + 344 * z) / 27
+    gg = (
+        CF * (4 / 3 * (1 + z) * l0**3 + (6 + 10 * z) * l0**2 + (32 + 48 * z) * l0
+              - 8 / z + 80 - 48 * z - 24 * z**2)
+        + CA * (4 / 3 * (1 + z) * l0**2 - 4 / 3 * z * l1 + (52 + 88 * z) / 9 * l0
+                + (556 / z - 628 + 548 * z - 700 * z**2) / 27)
+    )
+    # fmt: on
+    soft = TR * 224 / 27 / zb
+    return {
+        "qq": Kernel(CF * TR * qq, CF * soft, CF * TR * (40 / 9 * ZETA2 - 8 / 3 * ZETA3 + 73 / 18)),
+        "hq": Kernel(CF * TR * hq),
+        "hg": Kernel(hg, delta=-0.006),
+        "gq": Kernel(CF * TR * gq),
+        "gg": Kernel(TR * gg, CA * soft, TR * (10 / 9 * CA - 15 * CF)),
+    }
+
+
+@lru_cache(maxsize=2)
+def _matrices(grid: Grid) -> dict[str, Array]:
+    quadrature = node_quadrature(grid)
+    return {name: quadrature.matrix(kernel) for name, kernel in matching_kernels(quadrature.fraction).items()}
+
+
+def matching_map(grid: Grid, light: int) -> FlavourMap:
+    """A, for the quark that joins `light` others."""
+    matrices = _matrices(grid)
+    quarks = np.hstack([PLUS[:, :light], MINUS[:, :light]])
+    sigma, heavy = PLUS[:, :light].sum(axis=1, keepdims=True), PLUS[:, light : light + 1]
+    return FlavourMap.from_terms(
+        [
+            (quarks, quarks, matrices["qq"]),
+            (heavy, sigma, matrices["hq"]),
+            (heavy, GLUON, matrices["hg"]),
+            (GLUON, sigma, matrices["gq"]),
+            (GLUON, GLUON, matrices["gg"]),
+        ]
+    )

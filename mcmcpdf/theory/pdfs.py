@@ -1,0 +1,157 @@
+"""The PDFs and the coupling themselves, at any scale, for a card's theory.
+
+`theory` has one column for each of `theory_parameters(card)`. `active` fixes the number of flavours at each
+scale, which picks the side of a threshold; by default a scale on a threshold lies below it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.card import Card
+from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.errors import InputError
+from mcmcpdf.theory.combination import PLAIN, THRESHOLD, Combination
+from mcmcpdf.theory.coupling import Qcd, fixed_values
+from mcmcpdf.theory.expansion import envelope, expand
+from mcmcpdf.theory.flavours import INPUT_FLAVOURS, combination
+from mcmcpdf.theory.grid import Grid
+from mcmcpdf.theory.limits import Q2_MAX, X_MIN, check_coupling, free_bounds
+from mcmcpdf.theory.operator import Operator
+
+if TYPE_CHECKING:
+    from mcmcpdf.theory.evolution import Evolution
+
+Flavours = Sequence[str | int]
+
+# The interpolation in α_s and the masses treats PDFs as if they had this relative error, summed over points.
+_PRECISION = 1e-3
+
+
+def theory_parameters(card: Card) -> tuple[str, ...]:
+    """The free parameters among α_s and the masses."""
+    return tuple(free_bounds(card))
+
+
+def _qcd(card: Card, columns: Array) -> Qcd:
+    return Qcd.from_settings(
+        card.theory, card.fixed | dict(zip(theory_parameters(card), columns, strict=True))
+    )
+
+
+def alpha_s(card: Card, q2: Array, theory: Array, active: Array | None = None) -> Array:
+    """α_s (n, len(q2))."""
+    check_coupling(card, np.min(q2))
+    values = _qcd(card, theory.T[:, :, None]).running_alpha_s(np.asarray(q2, dtype=float), active)
+    return np.broadcast_to(values, (len(theory), len(q2)))
+
+
+def thresholds(card: Card, theory: Array) -> Array:
+    """The masses (n, quarks) at which charm, bottom and perhaps top become active; none if their number is fixed."""
+    squares = [np.broadcast_to(square, len(theory)) for square in _qcd(card, theory.T).thresholds]
+    return np.sqrt(np.reshape(squares, (-1, len(theory))).T)
+
+
+def _checked_grid(card: Card, flavours: Flavours, x: Array, q2: Array) -> Grid:
+    for flavour in flavours:
+        combination(flavour)
+    if not np.all((x >= X_MIN) & (x <= 1)):
+        raise InputError(f"x must lie between {X_MIN:g} and 1")
+    if not np.all((q2 > 0) & (q2 <= Q2_MAX)):
+        raise InputError(f"Q² must be positive and at most {Q2_MAX:g} GeV²")
+    check_coupling(
+        card, q2.min() * (card.theory.renormalisation_scale / card.theory.factorisation_scale) ** 2
+    )
+    return _grid(x)
+
+
+def _grid(x: Array) -> Grid:
+    # Whole decades let nearby requests share one evolution.
+    return Grid.reaching(10 ** np.floor(np.log10(np.min(x))))
+
+
+def input_nodes(x: Array) -> Array:
+    """The nodes at which `evolve` takes the input PDFs, for results at `x`."""
+    return _grid(x).x
+
+
+@lru_cache(maxsize=1)
+def _evolution(qcd: Qcd, grid: Grid) -> "Evolution":
+    from mcmcpdf.theory.evolution import Evolution  # needs SciPy
+
+    return Evolution(qcd, grid)
+
+
+def evolve(
+    card: Card,
+    values: Array,
+    theory: Array,
+    flavours: Flavours,
+    x: Array,
+    q2: Array,
+    active: Array | None = None,
+) -> Array:
+    """x f (n, len(q2), flavours, len(x)) from input `values` (n, F), for one row `theory` (parameters,)."""
+    grid = _checked_grid(card, flavours, x, q2)
+    qcd = _qcd(card, np.asarray(theory).tolist())
+    active = qcd.active_flavours(q2) if active is None else active
+    evolution, interpolation = _evolution(qcd, grid), grid.interpolation(x)
+    at_nodes = [evolution.pdfs(flavours, scale, nf, values) for scale, nf in zip(q2, active, strict=True)]
+    return np.moveaxis(interpolation @ np.array(at_nodes), -1, 0)
+
+
+def _compute(
+    settings: TheorySettings,
+    fixed: Mapping[str, float],
+    flavours: Flavours,
+    points: tuple[Array, Array, Array],
+    free: Mapping[str, float],
+) -> Operator:
+    x, q2, active = points
+    grid = _grid(x)
+    evolution = _evolution(Qcd.from_settings(settings, {**fixed, **free}), grid)
+    matrix = np.empty((len(flavours), len(x), len(INPUT_FLAVOURS) * grid.size))
+    interpolation = grid.interpolation(x)
+    for nf in np.unique(active).tolist():
+        own = active == nf
+        for rows, flavour in zip(matrix, flavours, strict=True):
+            rows[own] = evolution.pull(combination(flavour)[:, None, None] * interpolation[own], q2[own], nf)
+    return Operator(grid.x, matrix.reshape(-1, matrix.shape[2]))
+
+
+def pdf_operator(
+    card: Card, flavours: Flavours, x: Array, q2: Array, map: Map = map, active: Array | None = None
+) -> Operator:
+    """The operator for x f of each flavour in turn, at the paired `x` and `q2`."""
+    x, q2 = np.broadcast_arrays(np.atleast_1d(x).astype(float), np.atleast_1d(q2).astype(float))
+    _checked_grid(card, flavours, x, q2)
+    bounds = free_bounds(card)
+    lightest, heaviest = (_qcd(card, np.array([pair[end] for pair in bounds.values()])) for end in (0, 1))
+    below = heaviest.active_flavours(q2) if active is None else np.broadcast_to(active, x.shape)
+    # Where a free mass may lie on either side of the scale, both sides are needed.
+    either = np.flatnonzero(lightest.active_flavours(q2) > below) if active is None else np.arange(0)
+    chosen = np.concatenate([np.arange(len(x)), either])
+    points = (x[chosen], q2[chosen], np.concatenate([below, below[either] + 1]))
+    build = partial(_compute, card.theory, fixed_values(card), flavours, points)
+    if not bounds:
+        return build({})
+
+    def errors(rows: Array) -> Array:
+        floor = 0.01 * np.tile(envelope(points[0].clip(max=0.9)), len(flavours))
+        return _PRECISION * np.sqrt(len(rows)) * (np.abs(rows) + floor)
+
+    operator = expand(build, bounds, errors, map)
+    if not len(either):
+        return operator
+    operation, second, column = np.full(len(x), PLAIN), np.arange(len(x)), np.zeros(len(x), dtype=int)
+    operation[either], second[either] = THRESHOLD, len(x) + np.arange(len(either))
+    masses = {3: card.theory.m_charm, 4: card.theory.m_bottom}
+    column[either] = [operator.parameters.index(str(masses[nf])) for nf in below[either]]
+    offsets = len(chosen) * np.arange(len(flavours))[:, None]
+    first, second = (offsets + np.arange(len(x))).ravel(), (offsets + second).ravel()
+    operation, column, scale = (np.tile(each, len(flavours)) for each in (operation, column, np.sqrt(q2)))
+    return replace(operator, combination=Combination(operation, first, second, column=column, scale=scale))
