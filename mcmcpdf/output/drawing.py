@@ -1,0 +1,155 @@
+"""Draw a Plot with matplotlib. Margins are fixed, since automatic layout draws everything once more."""
+
+import io
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+from mcmcpdf.output.plot import BLACK, GREY, Panel, Plot, Series
+
+WIDTH = 7.2  # inches: the text width of a two-column journal page
+# Okabe and Ito's palette for the colour-blind. Dashes and hatching tell series apart without any colour.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3)))
+HATCHES = (None, "////", "\\\\\\\\", "||||", "----", "....", "xxxx")
+STYLE = {
+    "font.size": 8,
+    "axes.labelsize": 9,
+    "axes.titlesize": 8.5,
+    "axes.titley": 1.0,
+    "axes.titlepad": 4,
+    "axes.linewidth": 0.6,
+    "axes.formatter.limits": (-4, 5),
+    "axes.formatter.use_mathtext": True,
+    "axes.formatter.useoffset": False,
+    "hatch.linewidth": 0.35,
+    "lines.linewidth": 1.1,
+    "xtick.direction": "in",
+    "ytick.direction": "in",
+    "xtick.top": True,
+    "ytick.right": True,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.hashsalt": "mcmcpdf",
+}
+
+
+def render(plot: Plot, pdf: Path) -> bytes:
+    """Write the figure as PDF, and return it as SVG."""
+    picture = io.BytesIO()
+    with matplotlib.style.context(["default", STYLE]):
+        figure = draw(plot)
+        figure.savefig(pdf, metadata={"CreationDate": None})
+        figure.savefig(picture, format="svg", metadata={"Date": None})
+    return picture.getvalue()
+
+
+def draw(plot: Plot) -> Figure:
+    shown = [series for panel in plot.panels for series in panel.series if series.in_legend]
+    labels = {series.label: textwrap.fill(series.label, 48) for series in shown}
+    longest = min(48, max(map(len, labels), default=0))
+    legend_columns = int(WIDTH / (0.6 + 0.066 * longest))
+    lines = max((label.count("\n") + 1 for label in labels.values()), default=0)
+    top = 0.04 + (0.03 + 0.14 * lines) * -(-len(labels) // legend_columns) + 0.06 * bool(labels)
+    height = top + plot.height * -(-len(plot.panels) // plot.columns)
+    figure = Figure((WIDTH, height))
+    headroom = 0.22 if any(panel.title for panel in plot.panels) else 0.08
+    cell = (WIDTH - 0.08) / plot.columns
+    size = (cell - plot.left - 0.08, plot.height - plot.bottom - headroom)
+    handles: dict[str, Any] = {}
+    for index, panel in enumerate(plot.panels):
+        row, column = divmod(index, plot.columns)
+        corner = (column * cell + plot.left, height - top - (row + 1) * plot.height + plot.bottom)
+        axes = figure.add_axes((corner[0] / WIDTH, corner[1] / height, size[0] / WIDTH, size[1] / height))
+        _scale_axes(axes, panel, size)
+        for series in panel.series:
+            handle = _draw_series(axes, series)
+            if series.in_legend:
+                handles.setdefault(labels[series.label], handle)
+        _label_axes(axes, panel)
+        axes.xaxis.set_label_coords(0.5, (0.24 - plot.bottom) / size[1])
+        axes.yaxis.set_label_coords((0.2 - plot.left) / size[0], 0.5)
+    if handles:
+        legend = figure.legend(
+            handles.values(),
+            handles,
+            loc="upper center",
+            ncols=legend_columns,
+            frameon=False,
+            borderaxespad=0,
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    return figure
+
+
+def _scale_axes(axes: Axes, panel: Panel, size: tuple[float, float]) -> None:
+    axes.set(xscale="log" if panel.x_log else "linear", yscale="log" if panel.y_log else "linear")
+    counts = (min(8, int(size[0] / 0.5) + 1), min(6, int(size[1] / 0.3) + 1))
+    for axis, logarithmic, count in zip(
+        (axes.xaxis, axes.yaxis), (panel.x_log, panel.y_log), counts, strict=True
+    ):
+        axis.set_major_locator(
+            LogLocator(numticks=count + 3) if logarithmic else MaxNLocator(count, steps=[1, 2, 5, 10])
+        )
+        axis.set_minor_locator(NullLocator())
+
+
+def _label_axes(axes: Axes, panel: Panel) -> None:
+    axes.set(xlabel=panel.x_label, ylabel=panel.y_label)
+    axes.set_title(panel.title, parse_math=False)
+    if panel.x_ticks is not None:
+        upright = sum(len(name) + 2 for name in panel.x_ticks.values()) > 95 or panel.x_ticks == panel.y_ticks
+        axes.set_xticks(list(panel.x_ticks), panel.x_ticks.values(), rotation=90 * upright, parse_math=False)
+    if panel.y_ticks is not None:
+        axes.set_yticks(list(panel.y_ticks), panel.y_ticks.values(), parse_math=False)
+    if panel.x_range:
+        axes.set_xlim(panel.x_range)
+    if panel.y_range:
+        axes.set_ylim(panel.y_range)
+
+
+def _draw_series(axes: Axes, series: Series) -> Any:
+    """Draw, and return the legend's handle."""
+    x, y = np.asarray(series.x), np.asarray(series.y)
+    colour = {BLACK: "black", GREY: "#999999"}.get(series.style, COLOURS[series.style % len(COLOURS)])
+    variant = max(series.style, 0) % len(DASHES)
+    pen: dict[str, Any] = {"color": colour, "linestyle": DASHES[variant]}
+    if series.style == GREY:
+        pen |= {"linewidth": 0.6, "zorder": 1.5}
+    match series.kind:
+        case "line":
+            return axes.plot(x, y, **pen)[0]
+        case "vertical":
+            return [axes.axvline(each, **pen) for each in np.atleast_1d(x)].pop()
+        case "horizontal":
+            return axes.axhline(float(y), **pen)
+        case "steps":
+            fill: dict[str, Any] = {"fill": True, "facecolor": (colour, 0.3)} if series.style == 0 else {}
+            return axes.stairs(y, x, edgecolor=colour, linestyle=pen["linestyle"], linewidth=1, **fill)
+        case "band":
+            face = "none" if variant else (colour, 0.3)
+            ends = np.asarray(series.lower), np.asarray(series.upper)
+            area = axes.fill_between(
+                x, *ends, facecolor=face, edgecolor=colour, hatch=HATCHES[variant], linewidth=0.5
+            )
+            return area, axes.plot(x, y, **pen)[0]
+        case "points":
+            if series.lower is not None:  # one broken line draws far faster than a segment for each bar
+                bars = np.column_stack(np.broadcast_arrays(series.lower, np.asarray(series.upper), np.nan))
+                axes.plot(np.repeat(x, 3), bars.ravel(), color=colour, linewidth=0.6)
+            size = 1.8 if x.size > 100 else 3.2
+            return axes.plot(x, y, "osD^v"[variant % 5], color=colour, markersize=size, markeredgewidth=0)[0]
+        case "matrix":
+            axes.set(aspect="equal", anchor="W")
+            axes.tick_params(length=0)
+            mesh = axes.pcolormesh(
+                y, cmap="RdBu_r", vmin=-1, vmax=1, shading="flat", edgecolors="white", linewidth=0.3
+            )
+            axes.figure.colorbar(mesh, axes.inset_axes((1.03, 0, 0.03, 1)), label=series.label)
+            return mesh

@@ -1,0 +1,1 @@
+"""The report: one HTML page, with each figure also as PDF and CSV."""

@@ -1,0 +1,89 @@
+"""Put the sections together, and write the page and the figures' files."""
+
+import base64
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+
+from mcmcpdf.arrays import Map
+from mcmcpdf.errors import InputError
+from mcmcpdf.output.plot import Plot, save
+from mcmcpdf.output.report import chains, goodness, marginals, overview, pdfs
+from mcmcpdf.output.report.section import Section, Subject
+from mcmcpdf.output.table import Table
+
+Builder = Callable[[Subject], Section]
+
+# In the page's order. A section without items is left out.
+SECTIONS: list[Builder] = [
+    overview.verdict,
+    overview.parameters,
+    chains.chains,
+    marginals.distributions,
+    pdfs.pdfs,
+    goodness.goodness,
+    overview.settings,
+]
+_MARK = '<meta name="generator" content="mcmcpdf">'
+
+
+def write_report(
+    subject: Subject, path: Path, map: Map = map, builders: Sequence[Builder] = SECTIONS
+) -> None:
+    """Write the page `path`, and its figures into NAME_figures beside it. Only an earlier report is replaced.
+
+    A `map` that starts each task as it arrives draws the first figures while the later ones are computed.
+    """
+    folder = path.with_name(f"{path.stem}_figures")
+    _refuse_to_replace(path, folder)
+    sections: list[Section] = []
+    names: list[str] = []
+
+    def plots() -> Iterator[Plot]:
+        for build in builders:
+            sections.append(build(subject))
+            for item in sections[-1].items:
+                if isinstance(item, Plot):
+                    names.append(item.name)
+                    yield item
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, ""), autoescape=True, trim_blocks=True
+    )
+    environment.tests["table"] = lambda item: isinstance(item, Table)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".report-", dir=path.parent) as temporary:
+            staging = Path(temporary)
+            pictures = [base64.b64encode(svg).decode() for svg in map(partial(save, folder=staging), plots())]
+            page = environment.get_template("page.html").render(
+                name=subject.name,
+                sections=[section for section in sections if section.items],
+                pictures=dict(zip(names, pictures, strict=True)),
+                folder=quote(folder.name),
+            )
+            files = list(staging.iterdir())
+            (staging / "page").write_text(page, encoding="utf-8")
+            (staging / "page").replace(path)
+            folder.mkdir(exist_ok=True)
+            for file in files:
+                file.replace(folder / file.name)
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot write the report: {error.strerror}; choose another place with -o"
+        ) from None
+
+
+def _refuse_to_replace(path: Path, folder: Path) -> None:
+    if path.is_file():
+        with path.open(errors="replace") as file:
+            if _MARK in file.read(500):
+                return
+    if path.exists():
+        raise InputError(f"{path} exists and is not a report; choose another file with -o")
+    if folder.exists() and folder.name != "report_figures":
+        raise InputError(f"{folder} exists and belongs to no report; choose another file with -o")
