@@ -1,0 +1,1 @@
+"""Master, workers and collector: the only package that uses MPI."""

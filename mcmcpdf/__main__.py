@@ -1,0 +1,3 @@
+from mcmcpdf.cli import main
+
+main()

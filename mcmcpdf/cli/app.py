@@ -1,0 +1,23 @@
+"""The list of commands."""
+
+import typer
+
+from mcmcpdf.cli import export, fitting, init, reporting, running
+
+app = typer.Typer(
+    help="Parton distribution functions with Bayesian uncertainties.",
+    epilog="Exit codes: 0 done, 1 failure, 2 bad input, 3 checks failed, 75 stopped and can be resumed.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(running.run)
+app.command()(fitting.predict)
+app.command()(fitting.fit)
+app.command()(running.summary)
+app.command()(running.status)
+app.command()(running.merge)
+app.command()(reporting.report)
+app.command()(export.export)
+app.command()(init.init)

@@ -1,0 +1,63 @@
+"""Commands that need no folder: `predict` and `fit`."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import typer
+
+from mcmcpdf.cli.options import CardFile, Json, print_json
+from mcmcpdf.run.failures import ExitCode
+from mcmcpdf.run.session import open_session
+
+_BUILDING = "mcmcpdf.run.building"
+
+
+def predict(card: CardFile, json: Json = False) -> None:
+    """Predictions and χ² at the card's start values."""
+    with open_session(preload=_BUILDING) as session:
+        from mcmcpdf.run.building import posterior_of
+
+        posterior = posterior_of(session, card)
+        if json:
+            chi2, predictions = posterior.chi2(posterior.start)[0], posterior.predictions(posterior.start)[0]
+            print_json({"points": posterior.data.points, "chi2": chi2, "predictions": predictions})
+        else:
+            from mcmcpdf.output.tables import prediction_text
+
+            print(prediction_text(posterior))
+
+
+def fit(card: CardFile, json: Json = False) -> None:
+    """The MINUIT minimum with Hessian errors, and any other minima."""
+    with open_session(preload=_BUILDING) as session:
+        from mcmcpdf.model.fit import find_fit
+        from mcmcpdf.output.tables import fit_text
+        from mcmcpdf.run.building import posterior_of
+
+        posterior = posterior_of(session, card)
+        found = session.remember("fit", partial(find_fit, posterior))
+        names, points = posterior.names, posterior.data.points
+        if json:
+            print_json({"points": points, **fit_json(names, found)})
+        else:
+            print(fit_text(names, found, points))
+    if not found.valid:
+        raise typer.Exit(ExitCode.CHECKS_FAILED)
+
+
+def fit_json(names: Sequence[str], fit: Any) -> dict[str, Any]:
+    estimates = zip(names, fit.values, fit.errors, strict=True)
+    return {
+        "chi2": fit.chi2,
+        "valid": fit.valid,
+        "parameters": {name: {"value": value, "error": error} for name, value, error in estimates},
+        "other_minima": [
+            {
+                "chi2": other.chi2,
+                "weight": other.weight,
+                "values": dict(zip(names, other.values, strict=True)),
+            }
+            for other in fit.minima[1:]
+        ],
+    }

@@ -1,0 +1,48 @@
+"""From a card to its posterior and to the identity of its job, for any command that distributes work."""
+
+from importlib import metadata
+from pathlib import Path
+
+from mcmcpdf.card import Card, load_card
+from mcmcpdf.data import Data, load_data
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.run.session import Session
+from mcmcpdf.store.job import Job, content, flatten
+
+_TARGETS = ("sampler.chains", "sampler.draws", "replicas.count")
+
+
+def posterior_of(session: Session, path: Path) -> Posterior:
+    card = load_card(path)
+    return build_posterior(session, card, read_data(session, card))
+
+
+def read_data(session: Session, card: Card) -> Data:
+    with session.phase("data", saved=False) as map:
+        return load_data(card.data, map=map)
+
+
+def build_posterior(session: Session, card: Card, data: Data) -> Posterior:
+    """The card's posterior, whose operator the session's folder keeps."""
+    state = session.remember("operator", lambda map: Posterior.build(card, data, map).state, saved=False)
+    return Posterior(card, data, state)
+
+
+def card_job(command: str, card: Card, data: Data) -> Job:
+    """The identity of a job on this card. Data sets count by their content, wherever their files lie."""
+    sets = [
+        {"cuts": entry.cuts, "points": content(fingerprint)}
+        for entry, fingerprint in zip(card.data.sets, data.fingerprint(), strict=True)
+    ]
+    settings = flatten(
+        card.model_dump()
+        | {
+            "data": {"cuts": card.data.cuts.model_dump(), "sets": sets},
+            "the order of the parameters": list(card.free_names),
+            "the command": command,
+            "the version of mcmcpdf": metadata.version("mcmcpdf"),
+        }
+    )
+    targets = {name: settings.pop(name, None) for name in _TARGETS}
+    labels = {f"data.sets.{at}.points": f"data set {each.name}" for at, each in enumerate(data.sets)}
+    return Job(settings, targets, labels)

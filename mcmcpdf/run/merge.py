@@ -1,0 +1,108 @@
+"""The `merge` command: independent runs of one model, joined and checked together."""
+
+import contextlib
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.errors import InputError
+from mcmcpdf.run.collector import check_chains, with_basis_error
+from mcmcpdf.run.resources import require_room
+from mcmcpdf.run.session import Session
+from mcmcpdf.store.chains import ChainTable, Piece
+from mcmcpdf.store.job import Job
+from mcmcpdf.store.result import ReplicaTable, StoredResult, open_result
+from mcmcpdf.store.writer import Contents, write_result
+
+_DRAWS_PER_PIECE = 500_000
+
+
+@dataclasses.dataclass(frozen=True)
+class _ResultPiece(Piece):
+    """Whole chains of a result file, where they are the rows from `first_row`."""
+
+    first_row: int
+
+    def read(self, column: str) -> Array:
+        with open_result(self.path) as result:
+            return result.column(column, True, slice(self.first_row, self.first_row + len(self.chains)))
+
+
+def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrite: bool) -> None:
+    """All chains, at the length of the shortest, and all replicas. The fit is the best of the runs'."""
+    with contextlib.ExitStack() as stack:
+        results = [stack.enter_context(open_result(source)) for source in sources]
+        seeds = _distinct_seeds(results)
+        if any(result.path.resolve().parent == output.resolve() for result in results):
+            raise InputError(f"{output} is one of the runs to merge: choose another output folder")
+        chains, replicas = _joined_chains(results), _joined_replicas(results)
+        count = len(replicas.theta) if replicas else 0
+        job = Job(
+            _common_model(results) | {"the command": "merge", "the list of merged seeds": list(seeds)},
+            {"sampler.chains": len(chains.chains), "sampler.draws": chains.draws, "replicas.count": count},
+        )
+        folder = session.use_folder(output, job, overwrite)
+        require_room(output, len(chains.names), len(chains.chains), chains.draws, count)
+        best = min(results, key=lambda result: result.fit.chi2)
+        with session.phase("checks", saved=False) as map:
+            checks = check_chains(chains, best.fit, None, map)
+        if longer := [str(result.path) for result in results if result.cut + result.draws > chains.draws]:
+            session.progress.say(f"note: using only the first {chains.draws:,} draws of {', '.join(longer)}")
+        contents = Contents(
+            card=best.card,
+            job=job,
+            names=chains.names,
+            seeds=seeds,
+            target_ess=None,
+            chains=chains,
+            replicas=replicas,
+            checks=with_basis_error(checks, max(result.basis_error for result in results)),
+            records={"data": best.data, "state": best.state, "fit": best.fit},
+        )
+        folder.begin()
+        write_result(folder.result, contents, session.pool.together)
+
+
+def _distinct_seeds(results: Sequence[StoredResult]) -> tuple[int, ...]:
+    owners: dict[int, Path] = {}
+    for result in results:
+        for seed in result.seeds:
+            if seed in owners:
+                raise InputError(
+                    f"{owners[seed]} and {result.path} both have seed {seed}, so their chains are the same"
+                )
+            owners[seed] = result.path
+    return tuple(owners)
+
+
+def _common_model(results: Sequence[StoredResult]) -> dict[str, object]:
+    """The settings that define the posterior. The seed, the sampler and starting values may differ."""
+
+    def model(result: StoredResult) -> Job:
+        free = ("seed", "sampler.", "the command", "the list of merged seeds")
+        settings = result.job.settings.items()
+        return Job({k: v for k, v in settings if not (k.startswith(free) or k.endswith(".start"))}, {})
+
+    first = model(results[0])
+    for result in results[1:]:
+        if changes := model(result).changes_from(first):
+            raise InputError(f"{result.path} is not a run of the model of {results[0].path}: {changes}")
+    return first.settings
+
+
+def _joined_chains(results: Sequence[StoredResult]) -> ChainTable:
+    pieces, count = [], 0
+    for result in results:
+        draws = range(result.cut + result.draws)
+        step = max(1, _DRAWS_PER_PIECE // len(draws))
+        for row in range(0, result.chains, step):
+            chains = range(count + row, count + min(row + step, result.chains))
+            pieces.append(_ResultPiece(result.path.resolve(), chains, draws, row))
+        count += result.chains
+    return ChainTable(results[0].names, tuple(pieces), range(count), min(len(p.draws) for p in pieces))
+
+
+def _joined_replicas(results: Sequence[StoredResult]) -> ReplicaTable | None:
+    tables = [result.replicas for result in results if result.replicas]
+    return ReplicaTable.joined(tables, tables[0].centre) if tables else None

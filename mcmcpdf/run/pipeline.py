@@ -1,0 +1,70 @@
+"""The `run` command: data, model, fit, chains, replicas, result. Each phase resumes from its checkpoints."""
+
+import math
+from functools import partial
+from pathlib import Path
+
+from mcmcpdf.card import Card
+from mcmcpdf.errors import InputError
+from mcmcpdf.model.fit import Fit, find_fit
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
+from mcmcpdf.model.sampling import tune
+from mcmcpdf.run.building import build_posterior, card_job, read_data
+from mcmcpdf.run.collector import some_draws, with_basis_error
+from mcmcpdf.run.resources import require_room
+from mcmcpdf.run.rounds import FIRST_DRAWS
+from mcmcpdf.run.sampling import Sampling
+from mcmcpdf.run.session import Session
+from mcmcpdf.store.folder import Folder
+from mcmcpdf.store.result import ReplicaTable, open_result
+from mcmcpdf.store.writer import Contents, write_result
+
+
+def run_card(session: Session, card: Card, output: Path, target_ess: float | None, overwrite: bool) -> None:
+    """Bring `output` to what the card asks for. A folder that is already there stays untouched."""
+    data = read_data(session, card)
+    folder = session.use_folder(output, card_job("run", card, data), overwrite)
+    finished, earlier_draws = (False, 0) if overwrite else _earlier_result(folder, target_ess)
+    if finished:
+        return
+    draws = max(earlier_draws, FIRST_DRAWS if target_ess else card.sampler.draws or FIRST_DRAWS)
+    require_room(output, len(card.free_names), card.sampler.chains, draws, card.replicas.count)
+
+    posterior = build_posterior(session, card, data)
+    fit = session.remember("fit", partial(find_fit, posterior))
+    tuning = session.remember("warm-up", partial(tune, posterior, fit))
+    chains, checks = Sampling(session, folder, posterior, fit, tuning, target_ess, earlier_draws).run()
+    replicas = _fit_replicas(session, posterior, fit)
+    with session.phase("collecting", saved=False):
+        contents = Contents(
+            card=card,
+            job=folder.job,
+            names=tuple(posterior.names),
+            seeds=(card.seed,),
+            target_ess=target_ess,
+            chains=chains,
+            replicas=replicas,
+            checks=with_basis_error(checks, posterior.basis_error(some_draws(chains, checks.cut))),
+            records={"data": data, "state": posterior.state, "fit": fit},
+        )
+        write_result(folder.result, contents, session.pool.together)
+    session.progress.finish()
+
+
+def _earlier_result(folder: Folder, target_ess: float | None) -> tuple[bool, int]:
+    """Whether the folder's result is what this job would write, and its draws per chain."""
+    try:
+        with open_result(folder.path) as result:
+            return (result.job, result.target_ess) == (folder.job, target_ess), result.cut + result.draws
+    except InputError:
+        return False, 0
+
+
+def _fit_replicas(session: Session, posterior: Posterior, fit: Fit) -> ReplicaTable | None:
+    count = posterior.card.replicas.count
+    if not count:
+        return None
+    with session.phase("replicas", unit="blocks") as map:
+        blocks = list(map(partial(fit_replicas, posterior, fit), range(math.ceil(count / REPLICA_BLOCK))))
+        return ReplicaTable.joined(blocks, fit_centre(posterior, fit), count)

@@ -1,0 +1,67 @@
+"""The memory and disk that a job needs, checked before it starts."""
+
+import contextlib
+import os
+import resource
+import shutil
+from pathlib import Path
+
+import psutil
+
+from mcmcpdf.errors import InputError
+
+_RANK_BYTES = 150e6  # the interpreter and its libraries
+_ANALYSIS_BYTES_PER_DRAW = 130  # one quantity, with the ranks and transforms of its diagnostics
+_REPLICA_COPIES = 4  # as received, as saved, and joined into one table
+_SMALL_FILES_BYTES = 1e6
+_CGROUP_LIMITS = ("/sys/fs/cgroup{}/memory.max", "/sys/fs/cgroup/memory{}/memory.limit_in_bytes")
+
+
+def usable_memory() -> float:
+    """The bytes that this job may use on this machine, under a container's, SLURM's and ulimit's limits."""
+    limits = [psutil.virtual_memory().available + psutil.Process().memory_info().rss]
+    if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
+        limits.append(address_space)
+    if megabytes := int(os.environ.get("SLURM_MEM_PER_NODE") or 0):
+        limits.append(megabytes * 2**20)
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            group = Path(line.split(":", 2)[2])
+            for pattern in _CGROUP_LIMITS:
+                for level in (group, *group.parents):
+                    with contextlib.suppress(OSError, ValueError):
+                        limits.append(int(Path(pattern.format(level)).read_text()))
+    return float(min(limits))
+
+
+def analyses_at_once(chains: int, draws: int) -> int:
+    """How many quantities the ranks of one machine can analyse side by side."""
+    return max(1, int(usable_memory() // _analysis_bytes(chains * draws)))
+
+
+def require_room(folder: Path, parameters: int, chains: int, draws: int, replicas: int) -> None:
+    """Raise InputError unless a job of this size fits in memory, and beside what `folder` already holds."""
+    row = 8 * (parameters + 2) + 2
+    memory = max(_analysis_bytes(chains * draws), _RANK_BYTES + _REPLICA_COPIES * row * replicas)
+    size = f"{chains:,} chains of {draws:,} draws and {replicas:,} replicas"
+    advice = "Lower sampler.chains, sampler.draws (sampler.thin keeps the precision) or replicas.count"
+    if memory > (usable := usable_memory()):
+        raise InputError(
+            f"{size} need {_size(memory)} of memory, and {_size(usable)} is available. {advice}."
+        )
+    one_copy = row * (chains * draws + replicas)
+    saved = sum(path.stat().st_size for path in folder.glob("checkpoints/*/*/*.npz"))
+    disk = _SMALL_FILES_BYTES + one_copy + max(one_copy - saved, 0)  # the result, and the checkpoints
+    existing = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
+    if disk > (free := shutil.disk_usage(existing).free):
+        raise InputError(
+            f"{size} need {_size(disk)} of disk in {folder}, and {_size(free)} is free. {advice}."
+        )
+
+
+def _analysis_bytes(draws: int) -> float:
+    return _RANK_BYTES + _ANALYSIS_BYTES_PER_DRAW * draws
+
+
+def _size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.1f} MB"

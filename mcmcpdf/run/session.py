@@ -1,0 +1,137 @@
+"""The one entry to distributed work: ranks, signals, the time limit, progress and resuming.
+
+    with open_session(time_limit) as session:
+        session.use_folder(path, Job({"command": "study", "seed": 1}, {"experiments": count}))
+        with session.phase("experiments") as map:
+            results = map(partial(experiment, posterior), range(count))
+
+Only the master runs the body. Running it again skips the tasks whose results were saved.
+"""
+
+import contextlib
+import importlib
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from mcmcpdf.run import stopping
+from mcmcpdf.run.launcher import join_world
+from mcmcpdf.run.progress import Progress
+from mcmcpdf.store.status import write_status
+
+if TYPE_CHECKING:  # Signals are caught before anything slow is imported.
+    from mcmcpdf.arrays import Map
+    from mcmcpdf.run.pool import Pool
+    from mcmcpdf.store.folder import Folder
+    from mcmcpdf.store.job import Job
+    from mcmcpdf.store.journal import Journal
+
+T = TypeVar("T")
+
+
+class Session:
+    def __init__(self, pool: "Pool", progress: Progress, cleanup: contextlib.ExitStack) -> None:
+        self.pool = pool
+        self.progress = progress
+        self._cleanup = cleanup
+        self._folder: Folder | None = None
+
+    def use_folder(self, path: Path, job: "Job", overwrite: bool = False) -> "Folder":
+        """Claim `path` for `job`, or refuse. Nothing in it changes before there is something to save."""
+        from mcmcpdf.store.folder import open_folder
+
+        on_loss = partial(stopping.request_stop, "another job that took over the folder")
+        self._folder = self._cleanup.enter_context(open_folder(path, job, overwrite, on_loss))
+        return self._folder
+
+    @contextlib.contextmanager
+    def phase(
+        self, name: str, *, saved: bool = True, unit: str = "tasks", total: int | None = None
+    ) -> Iterator["Map"]:
+        """A `map` over the workers, which returns a list.
+
+        With a folder and `saved`, results must suit `pack`. They are kept under the phase's name, the number
+        of the call and the task's index, so a resumed job must make the same calls, or ones with more tasks.
+        Given a `total`, tasks count their own progress towards it with `pool.link.report`.
+        """
+        journal = self._begin().journal(name) if saved and self._folder else None
+        with self.progress.phase(name, unit, total or 0), journal or contextlib.nullcontext():
+            yield partial(self._map, journal, itertools.count(), total is None)
+
+    def remember(
+        self, name: str, compute: Callable[["Map"], T], *, saved: bool = True, key: str | None = None
+    ) -> T:
+        """A whole phase: `compute(map)`, unless the folder has its value under `key`, by default `name`."""
+        key = key or name
+        if self._folder and (value := self._folder.load(key)) is not None:
+            self._begin()
+            return value
+        with self.phase(name, saved=saved) as map:
+            value = compute(map)
+        return self._begin().save(key, value) if self._folder else value
+
+    def _begin(self) -> "Folder":
+        assert self._folder
+        self._folder.begin()
+        self.progress.on_status = partial(write_status, self._folder.checkpoints)
+        return self._folder
+
+    def _map(
+        self,
+        journal: "Journal | None",
+        calls: Iterator[int],
+        counted: bool,
+        function: Callable[[Any], Any],
+        arguments: Iterable[Any],
+    ) -> list[Any]:
+        call, tasks = next(calls), list(enumerate(arguments))
+        results = journal.results(call) if journal else {}
+        missing = [task for task in tasks if task[0] not in results]
+        if counted:
+            self.progress.expect(len(tasks))
+            self.progress.skip(len(tasks) - len(missing))
+
+        def accept(index: int, result: Any) -> None:
+            results[index] = journal.add(call, index, result) if journal else result
+            if counted:
+                self.progress.advance(1)
+
+        if missing:
+            self.pool.spread(function, missing, accept)
+        return [results[index] for index, _ in tasks]
+
+
+@contextlib.contextmanager
+def open_session(time_limit: float | None = None, preload: str | None = None) -> Iterator[Session]:
+    """Start the pool. Workers import the module `preload` while the master is still reading its input."""
+    stopping.catch_signals()
+    if time_limit is not None:
+        stopping.stop_before(time_limit)
+    world = join_world()
+    stopping.catch_signals()  # An MPI library may have put in its own handlers.
+    if preload:
+        importlib.import_module(preload)
+    progress = Progress()
+    pool = _start_pool(world, progress)
+    try:
+        with contextlib.ExitStack() as cleanup:
+            yield Session(pool, progress, cleanup)
+    except BaseException as error:
+        pool.finish(error)
+        raise
+    pool.finish(None)
+
+
+def _start_pool(world: Any | None, progress: Progress) -> "Pool":
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(1)  # The order of a sum, and so each sample, would depend on the number of threads.
+    if world is None:
+        from mcmcpdf.run.pool import SerialPool
+
+        return SerialPool(progress)
+    from mcmcpdf.run.mpi_pool import MpiPool
+
+    return MpiPool(world, progress)

@@ -1,0 +1,88 @@
+"""The `status` command: how far a run has got. It only reads, so it cannot disturb the job."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from mcmcpdf import analysis
+from mcmcpdf.errors import InputError
+from mcmcpdf.run.progress import line_of
+from mcmcpdf.store.chains import (
+    ChainTable,
+    Piece,
+    draws_saved,
+    parameter_column,
+    saved_pieces,
+    stat_column,
+    unbroken,
+)
+from mcmcpdf.store.claim import holder
+from mcmcpdf.store.folder import checkpoint_folders, read_job
+from mcmcpdf.store.job import Job
+from mcmcpdf.store.result import RESULT_NAME, open_result
+from mcmcpdf.store.status import DONE, Status, read_status
+
+_DRAWS_TO_READ = 300_000  # of each quantity, so that looking at a large run stays quick
+_LEAST_CHAINS = 4
+
+
+def look_at(folder: Path) -> dict[str, Any]:
+    """`draws_done` counts saved draws. Until the run is done, R̂ and acceptance are its first chains'."""
+    running = holder(folder)
+    checkpoints = next(iter(checkpoint_folders(folder)), None)
+    job = read_job(checkpoints) if checkpoints else None
+    status = read_status(checkpoints) if checkpoints else None
+    has_result = (folder / RESULT_NAME).exists()
+    if not (running or checkpoints or has_result):
+        raise InputError(f"{folder} holds no run")
+    if has_result and (status is None or status.phase == DONE):
+        with open_result(folder) as result:
+            draws = result.chains * (result.cut + result.draws)
+            mixing = {"acceptance": result.acceptance, "r_hat": result.verdict.r_hat}
+        return _report("finished", Status(DONE), draws, mixing)
+    status = status or Status("starting")
+    if not running:
+        status = status._replace(seconds_left=None)
+    draws, mixing = _saved_chains(checkpoints, job) if checkpoints and job else (0, {})
+    return _report("running" if running else "stopped", status, draws, mixing)
+
+
+def status_text(seen: dict[str, Any]) -> str:
+    """What `look_at` found, for people."""
+    status = Status(*(seen[field] for field in Status._fields))
+    rows = {
+        "state": seen["state"],
+        "phase": line_of(status),
+        "draws saved": f"{seen['draws_done']:,}",
+        "acceptance": seen["acceptance"] is not None and f"{seen['acceptance']:.3f}",
+        "split R-hat": seen["r_hat"] is not None and f"{seen['r_hat']:.4f}",
+    }
+    return "\n".join(f"{label:<13}{text}" for label, text in rows.items() if text)
+
+
+def _report(state: str, status: Status, draws: int, mixing: dict[str, float]) -> dict[str, Any]:
+    unknown = {"acceptance": None, "r_hat": None}
+    return {"state": state, **status._asdict(), "draws_done": draws, **unknown, **mixing}
+
+
+def _saved_chains(checkpoints: Path, job: Job) -> tuple[int, dict[str, float]]:
+    blocks = saved_pieces(checkpoints)
+    chains = job.targets.get("sampler.chains") or 0
+    draws = draws_saved(blocks, chains)
+    try:
+        return draws, _mixing(blocks.get(0, []), chains)
+    except (OSError, zipfile.BadZipFile, EOFError):  # The next job will mend a damaged checkpoint.
+        return draws, {}
+
+
+def _mixing(saved: list[Piece], chains: int) -> dict[str, float]:
+    pieces, draws = unbroken(saved)
+    if not pieces:
+        return {}
+    rows = pieces[0].chains[: min(chains, max(_DRAWS_TO_READ // draws, _LEAST_CHAINS))]
+    table = ChainTable(pieces[0].parameter_names(), tuple(pieces), rows, draws)
+    cut = min(analysis.thermalisation_cut(table.read(stat_column("lp"))).cut, draws // 2)
+    verdict = analysis.quick_check(
+        {name: table.read(parameter_column(name))[:, cut:] for name in table.names}
+    )
+    return {"acceptance": float(table.read(stat_column("accepted")).mean()), "r_hat": verdict.r_hat}

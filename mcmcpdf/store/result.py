@@ -1,0 +1,175 @@
+"""Reading result.h5. Nothing is loaded before it is asked for."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import h5py
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.errors import InputError
+from mcmcpdf.records import record, unpack
+from mcmcpdf.store.chains import parameter_column, stat_column
+from mcmcpdf.store.job import Job
+
+if TYPE_CHECKING:
+    from mcmcpdf.card import Card
+    from mcmcpdf.data import Data
+
+RESULT_NAME = "result.h5"
+FORMAT_VERSION = 1
+CUT_PREFIX = "warmup_"  # ArviZ's name for draws that precede the posterior's
+
+
+@record
+class ReplicaTable:
+    """Every replica's fit, also those that failed: select with `converged`."""
+
+    theta: Array
+    chi2: Array
+    converged: Array
+    attempts: Array
+    centre: Array  # the same kind of fit, to the real data
+
+    @classmethod
+    def joined(cls, parts: Sequence[Any], centre: Array, count: int | None = None) -> Self:
+        """The first `count` rows of several tables, or of blocks with the same fields."""
+        fields = ("theta", "chi2", "converged", "attempts")
+        columns = (np.concatenate([getattr(part, field) for part in parts])[:count] for field in fields)
+        return cls(**dict(zip(fields, columns, strict=True)), centre=centre)
+
+
+@record
+class Checks:
+    """What the collector found. Without chains there are no estimates, and the acceptance is NaN."""
+
+    verdict: Any  # analysis.Verdict
+    estimates: dict[str, Any]  # an analysis.Estimate for each parameter and for chi2
+    cut: int
+    acceptance: float
+    divergent: int
+    basis_error: float
+
+
+class StoredResult:
+    """An open result. It goes on showing the same one if a running job replaces the file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = h5py.File(path, "r", locking=False)
+        attributes = self._file.attrs
+        if (version := attributes["format_version"]) != FORMAT_VERSION:
+            raise InputError(f"{path} has format {version}, and this mcmcpdf reads format {FORMAT_VERSION}")
+        self.names: tuple[str, ...] = tuple(json.loads(attributes["parameters"]))
+        self.seeds: tuple[int, ...] = tuple(json.loads(attributes["seeds"]))
+        self.versions: dict[str, str] = json.loads(attributes["versions"])
+        self.target_ess: float | None = json.loads(attributes["target_ess"])
+        self.job = Job.from_json(attributes["job"])
+        self.chains = self._length("posterior/chain")
+        self.draws = self._length("posterior/draw")  # per chain, after the cut
+        self.cut = self._length(f"{CUT_PREFIX}posterior/draw")
+
+    def record(self, name: str) -> Any:
+        """The record stored under `name`, or None."""
+        group = self._file["records"].get(name)
+        return None if group is None else unpack(group)
+
+    @cached_property
+    def card(self) -> "Card":
+        from mcmcpdf.card import Card
+
+        return Card.model_validate_json(self._file.attrs["card"])
+
+    @cached_property
+    def data(self) -> "Data":
+        return self.record("data")
+
+    @cached_property
+    def state(self) -> Any:
+        """With the card and the data, this restores the model: `Posterior(card, data, state)`."""
+        return self.record("state")
+
+    @cached_property
+    def fit(self) -> Any:
+        return self.record("fit")
+
+    @cached_property
+    def checks(self) -> Checks:
+        return self.record("checks")
+
+    @property
+    def verdict(self) -> Any:
+        return self.checks.verdict
+
+    @property
+    def estimates(self) -> dict[str, Any]:
+        return self.checks.estimates
+
+    @property
+    def acceptance(self) -> float:
+        return self.checks.acceptance
+
+    @property
+    def divergent(self) -> int:
+        return self.checks.divergent
+
+    @property
+    def basis_error(self) -> float:
+        return self.checks.basis_error
+
+    @cached_property
+    def replicas(self) -> ReplicaTable | None:
+        if "replicas" not in self._file:
+            return None
+        stats = self._file["replica_stats"]
+        return ReplicaTable(
+            theta=np.stack([self._file["replicas"][name][()] for name in self.names], axis=-1),
+            chi2=stats["chi2"][()],
+            converged=stats["converged"][()].astype(bool),
+            attempts=stats["attempts"][()],
+            centre=stats["centre"][()],
+        )
+
+    def samples(self, name: str, uncut: bool = False) -> Array:
+        """A parameter's draws, (chain, draw). `uncut` puts those before the thermalisation cut in front."""
+        return self.column(parameter_column(name), uncut)
+
+    def stat(self, name: str, uncut: bool = False) -> Array:
+        """`lp`, `chi2`, `accepted` or `diverging`, like `samples`."""
+        return self.column(stat_column(name), uncut)
+
+    def theta(self, uncut: bool = False) -> Array:
+        """All parameters, (chain, draw, parameter)."""
+        return np.stack([self.samples(name, uncut) for name in self.names], axis=-1)
+
+    def column(self, column: str, uncut: bool, chains: slice = slice(None)) -> Array:
+        values = self._file[column][chains]
+        if uncut and self.cut:
+            values = np.concatenate([self._file[CUT_PREFIX + column][chains], values], axis=1)
+        return values.astype(bool) if values.dtype == np.int8 else values
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _length(self, name: str) -> int:
+        return len(self._file.get(name, ()))
+
+
+def open_result(folder: str | Path) -> StoredResult:
+    """The result in a run's folder, or in the file of that path."""
+    path = Path(folder) if Path(folder).is_file() else Path(folder) / RESULT_NAME
+    if not path.is_file():
+        raise InputError(f"{path} does not exist. `mcmcpdf status` shows whether a run is under way.")
+    try:
+        return StoredResult(path)
+    except (OSError, KeyError) as error:
+        raise InputError(f"{path} is damaged, or is not a result of mcmcpdf") from error
