@@ -1,0 +1,45 @@
+"""From a set's grids to its rows in the operator."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.data.dataset import GridFile, GridProcess
+from mcmcpdf.errors import InputError
+from mcmcpdf.theory.evolution import Evolution
+from mcmcpdf.theory.hadronic_block import HadronicSet
+from mcmcpdf.theory.hadronic_compression import compress
+from mcmcpdf.theory.hadronic_folding import QuadraticForms
+from mcmcpdf.theory.pineappl_grids import PartonicGrid, Term
+
+
+class CrossSections:
+    """The chosen bins of a set: those of its first operand, then those of a ratio's or asymmetry's second."""
+
+    def __init__(self, process: GridProcess, rows: Array, settings: TheorySettings) -> None:
+        points = len(process.factors)
+        operands = [
+            _read_operand(files, rows, points, settings, may_be_total=process.operation == "ratio" and index == 1)
+            for index, files in enumerate(process.operands)
+        ]
+        if process.operation == "sum":
+            operands = [[[term for terms in summands for term in terms] for summands in zip(*operands, strict=True)]]
+        self.terms = [terms for operand in operands for terms in operand]
+        self.repeats = np.concatenate([np.full(len(operand), len(rows) // len(operand)) for operand in operands])
+
+    def fold(self, evolution: Evolution) -> HadronicSet:
+        return HadronicSet(*compress(QuadraticForms(self.terms, evolution), evolution.grid.x), self.repeats)
+
+
+def _read_operand(
+    files: Sequence[GridFile], rows: Array, points: int, settings: TheorySettings, may_be_total: bool
+) -> list[list[Term]]:
+    grids = [PartonicGrid(file, settings) for file in files]
+    bins = [(grid, index) for grid in grids for index in range(grid.bins)]
+    if may_be_total and len(bins) == 1:
+        rows = np.zeros(1, dtype=int)
+    elif len(bins) != points:
+        raise InputError(f"{', '.join(file.path for file in files)}: {len(bins)} bins for a set of {points} points")
+    return [list(grid.terms(index)) for grid, index in (bins[row] for row in rows)]
