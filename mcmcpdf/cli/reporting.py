@@ -1,5 +1,6 @@
 """`report`: the HTML page of a run."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Annotated, Literal
@@ -59,6 +60,7 @@ def report(
 
 
 def _load_matplotlib() -> None:
+    gc.set_threshold(1_000_000)  # frequent collections would take a fifth of the drawing time
     import mcmcpdf.output.drawing  # noqa: F401
 
 

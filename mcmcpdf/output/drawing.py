@@ -17,19 +17,20 @@ WIDTH = 7.2  # inches: the text width of a two-column journal page
 # Okabe and Ito's palette for the colour-blind. Dashes and hatching tell series apart without any colour.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3)))
-HATCHES = (None, "////", "\\\\\\\\", "||||", "----", "....", "xxxx")
+HATCHES = (None, "///", "\\" * 3, "|||", "---", "...", "xxx")
 STYLE = {
-    "font.size": 8,
-    "axes.labelsize": 9,
-    "axes.titlesize": 8.5,
+    "font.family": ["STIXGeneral", "DejaVu Sans"],
+    "mathtext.fontset": "stix",
+    "font.size": 9,
+    "axes.labelsize": 10,
+    "axes.titlesize": 9.5,
     "axes.titley": 1.0,
     "axes.titlepad": 4,
     "axes.linewidth": 0.6,
     "axes.formatter.limits": (-4, 5),
-    "axes.formatter.use_mathtext": True,
     "axes.formatter.useoffset": False,
     "hatch.linewidth": 0.35,
-    "lines.linewidth": 1.1,
+    "lines.linewidth": 0.9,
     "xtick.direction": "in",
     "ytick.direction": "in",
     "xtick.top": True,
@@ -72,8 +73,8 @@ def draw(plot: Plot) -> Figure:
             if series.in_legend:
                 handles.setdefault(labels[series.label], handle)
         _label_axes(axes, panel)
-        axes.xaxis.set_label_coords(0.5, (0.24 - plot.bottom) / size[1])
-        axes.yaxis.set_label_coords((0.2 - plot.left) / size[0], 0.5)
+        axes.xaxis.set_label_coords(0.5, -0.21 / size[1])
+        axes.yaxis.set_label_coords((0.21 - plot.left) / size[0], 0.5)
     if handles:
         legend = figure.legend(
             handles.values(),
@@ -138,13 +139,15 @@ def _draw_series(axes: Axes, series: Series) -> Any:
             area = axes.fill_between(
                 x, *ends, facecolor=face, edgecolor=colour, hatch=HATCHES[variant], linewidth=0.5
             )
-            return area, axes.plot(x, y, **pen)[0]
+            return area, axes.plot(x, y, zorder=2 if variant else 2.1, **pen)[0]
         case "points":
             if series.lower is not None:  # one broken line draws far faster than a segment for each bar
                 bars = np.column_stack(np.broadcast_arrays(series.lower, np.asarray(series.upper), np.nan))
-                axes.plot(np.repeat(x, 3), bars.ravel(), color=colour, linewidth=0.6)
+                axes.plot(np.repeat(x, 3), bars.ravel(), color=colour, linewidth=0.6, zorder=3)
             size = 1.8 if x.size > 100 else 3.2
-            return axes.plot(x, y, "osD^v"[variant % 5], color=colour, markersize=size, markeredgewidth=0)[0]
+            return axes.plot(
+                x, y, "osD^v"[variant % 5], color=colour, markersize=size, markeredgewidth=0, zorder=3
+            )[0]
         case "matrix":
             axes.set(aspect="equal", anchor="W")
             axes.tick_params(length=0)

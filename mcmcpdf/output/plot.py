@@ -62,7 +62,7 @@ class Plot:
     columns: int = 1
     height: float = 2.3  # of a row
     left: float = 0.62
-    bottom: float = 0.48
+    bottom: float = 0.42
 
 
 def band(label: str, x: ArrayLike, ends: Interval, style: int, scale: ArrayLike = 1.0) -> Series:
@@ -93,10 +93,12 @@ def guide(level: float) -> Series:
 
 
 def bulk_limits(*samples: Array) -> tuple[float, float]:
-    """A range that shows all but the farthest 0.1% on each side of each sample."""
-    ends = np.array([np.quantile(values, (0.001, 0.999)) for values in samples])
+    """A range for all but each sample's tails: 0.2% on each side, or 2% if it is small and they are noise."""
+    ends = np.array(
+        [np.quantile(each, (0.002, 0.998) if each.size > 5000 else (0.02, 0.98)) for each in samples]
+    )
     low, high = ends.min(), ends.max()
-    margin = 0.08 * (high - low) or 1.0
+    margin = 0.12 * (high - low) or 1.0
     return low - margin, high + margin
 
 
@@ -132,6 +134,7 @@ def _rows(panel: str, series: Series) -> list[list[str]]:
     return [
         [*labels, *("" if math.isnan(value) else f"{value:.7g}" for value in row), _inert(name)]
         for row, name in zip(numbers, series.names or [""] * len(numbers), strict=True)
+        if not all(map(math.isnan, row))  # a break in a line
     ]
 
 

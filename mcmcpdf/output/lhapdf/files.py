@@ -1,5 +1,6 @@
 """The text of an LHAPDF6 member file, in the lhagrid1 format."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -7,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import yaml
 
 from mcmcpdf.arrays import Array
 
@@ -33,7 +33,8 @@ def info_path(folder: Path) -> Path:
 
 def header_text(entries: Mapping[str, Any]) -> bytes:
     """YAML with one line per key, which is all that LHAPDF's own parser reads."""
-    return yaml.safe_dump(dict(entries), sort_keys=False, default_flow_style=None, width=2**30).encode()
+    lines = (f"{key}: {json.dumps(value)}\n" for key, value in entries.items())
+    return "".join(lines).encode()
 
 
 def write_member(path: Path, header: Mapping[str, Any], subgrids: Sequence[Subgrid]) -> None:

@@ -7,7 +7,7 @@ from mcmcpdf.output.plot import BLACK, GREY, Panel, Plot, Series, band, guide, p
 from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.store import StoredResult
 
-TRACED_CHAINS = 5
+TRACED_CHAINS = 4
 HIGHLIGHTED = 3
 
 
@@ -18,7 +18,7 @@ def chains(subject: Subject) -> Section:
 
 def _traces(stored: StoredResult) -> Plot:
     chi2 = stored.stat("chi2", uncut=True)
-    length = min(chi2.shape[1], max(3 * stored.cut, 40))
+    length = min(chi2.shape[1], max(2 * stored.cut, 30))
     draws = np.arange(0, length, max(1, length // 300))
     chosen = np.argsort(-chi2[:, 0])[np.unique(np.linspace(0, len(chi2) - 1, TRACED_CHAINS, dtype=int))]
     values = {name: stored.samples(name, uncut=True)[chosen][:, draws] for name in stored.names}
@@ -35,7 +35,7 @@ def _traces(stored: StoredResult) -> Plot:
             ],
             "draw",
             r"$\Delta\chi^2$" if name == "chi2" else name,
-            y_log=name == "chi2",
+            y_log=name == "chi2" and traces.max() > 200,
         )
         for name, traces in values.items()
     ]
@@ -51,17 +51,17 @@ def _autocorrelation(stored: StoredResult) -> Plot:
     gammas = {name: gamma_method(values) for name, values in samples.items()}
     slowest = sorted(gammas, key=lambda name: -gammas[name].tau)[:HIGHLIGHTED]
     last = min(len(gammas["chi2"].rho) - 1, max(10, 2 * max(gammas[name].window for name in slowest)))
-    lags = np.unique(np.linspace(0, last, 60, dtype=int))
+    lags = np.unique(np.geomspace(1, last, 50).round().astype(int))
     rho, tau, binned = [guide(0)], [guide(0.5)], [guide(1)]
     for name, gamma in gammas.items():
         if not gamma.window:
             continue
         style = slowest.index(name) if name in slowest else GREY
         rho.append(Series("line", name, lags, gamma.rho[lags], style=style, in_legend=name in slowest))
-        times, errors = np.array([gamma.tau_at(window) for window in lags[1:]]).T
+        times, errors = np.array([gamma.tau_at(window) for window in lags]).T
         scan = scan_bins(samples[name])
         if name in slowest:
-            tau.append(band(name, lags[1:], Interval(times, times - errors, times + errors), style))
+            tau.append(band(name, lags, Interval(times, times - errors, times + errors), style))
             tau.append(Series("points", "chosen window", [gamma.window], [gamma.tau], style=BLACK))
             binned.append(
                 points(
@@ -69,12 +69,12 @@ def _autocorrelation(stored: StoredResult) -> Plot:
                 )
             )
         else:
-            tau.append(Series("line", name, lags[1:], times, style=GREY, in_legend=False))
+            tau.append(Series("line", name, lags, times, style=GREY, in_legend=False))
         binned.append(
             Series("line", name, scan.bin_sizes, scan.errors / gamma.error, style=style, in_legend=False)
         )
     panels = [
-        Panel("autocorrelation", rho, "lag $t$ [draws]", r"$\rho(t)$"),
+        Panel("autocorrelation", rho, "lag $t$ [draws]", r"$\rho(t)$", x_log=True),
         Panel("tau", tau, "window $W$ [draws]", r"$\tau(W)$ [draws]"),
         Panel("jackknife", binned, "bin size [draws]", "jackknife / Γ-method error", x_log=True),
     ]
@@ -83,4 +83,4 @@ def _autocorrelation(stored: StoredResult) -> Plot:
         "size, over the Γ-method's. The three slowest quantities are in colour and the others grey. "
         "Errors can be trusted where τ has levelled off and the ratio has reached 1."
     )
-    return Plot("autocorrelation", caption, panels, columns=3)
+    return Plot("autocorrelation", caption, panels, columns=3, left=0.56)

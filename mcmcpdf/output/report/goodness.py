@@ -22,7 +22,7 @@ from mcmcpdf.output.report.marginals import chi2_density
 from mcmcpdf.output.report.section import HESSIAN, POSTERIOR, Section, Subject, samples_label
 from mcmcpdf.output.tables import chi2_table
 
-SAMPLES = 500
+SAMPLES = 250
 POOR_P_VALUE = 0.01
 QUANTITIES = {"reduced": r"$\sigma_r$", "differential": r"$d^2\sigma/dx\,dQ^2$ [pb/GeV$^2$]", "F2": "$F_2$"}
 
@@ -92,6 +92,7 @@ def _data_set(name: str, data: DataSet, predictions: Array, shifted: Array, erro
     position = np.arange(len(shifted)) + 1.0
     order, x_label, y_label = np.arange(len(shifted)), "point", "observable [units of the data]"
     ticks: dict[float, str] | None = None
+    starts = np.zeros(1, int)
     if isinstance(data.process, DisProcess):
         order = np.lexsort((data.kinematics["x"], data.kinematics["q2"]))
         x_label, y_label = "$Q^2$ [GeV$^2$]; $x$ rises within each $Q^2$", QUANTITIES[data.process.quantity]
@@ -105,9 +106,10 @@ def _data_set(name: str, data: DataSet, predictions: Array, shifted: Array, erro
         "; ".join(f"{key} = {values[row]:g}" for key, values in data.kinematics.items()) for row in order
     ]
     ends, shifted, errors = interval(predictions[:, order]), shifted[order], errors[order]
-    # Each prediction is a bar of its own, since neighbouring points need not be neighbours in x.
+    # The theory is a step for each point, with a break at each new Q².
     bars = np.repeat(position, 2) + np.tile([-0.5, 0.5], len(position))
-    doubled = Interval(*(np.repeat(each, 2) for each in (ends.centre, ends.lower, ends.upper)))
+    bars = np.insert(bars, 2 * starts, np.nan)
+    doubled = Interval(*(np.insert(np.repeat(each, 2), 2 * starts, np.nan) for each in vars(ends).values()))
     x_range, positive = (0.0, len(position) + 1.0), ends.centre.min() > 0
     wide = bool(positive and shifted.min() > 0 and ends.centre.max() > 300 * ends.centre.min())
     series = [

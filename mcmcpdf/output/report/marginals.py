@@ -24,6 +24,7 @@ from mcmcpdf.output.tables import tabulated
 
 PAIRS = 6
 CONTOUR_BINS = 48
+CONTOUR_SAMPLES = 50_000
 
 
 def distributions(subject: Subject) -> Section:
@@ -52,7 +53,7 @@ def _marginals(subject: Subject) -> Plot:
         for style, (label, other) in enumerate(subject.others.items(), FIRST_OVERLAY):
             if name in other.names:
                 samples.append((label, other.samples[name], style))
-        limits = bulk_limits(*(values for _, values, style in samples if style != REPLICAS))
+        limits = bulk_limits(*(values for _, values, _ in samples))
         series = [histogram(label, values, limits, style) for label, values, style in samples]
         if result.fit and has_hessian(result.fit):
             series.append(
@@ -84,7 +85,7 @@ def _correlations(result: Result) -> list[Plot]:
 def _pair(result: Result, indices: list[int]) -> Panel:
     levels = np.array([ONE_SIGMA, 0.95])
     first, second = (result.names[index] for index in indices)
-    x, y = _contours(result.theta[:, indices], levels).T
+    x, y = _contours(result.thinned(CONTOUR_SAMPLES).theta[:, indices], levels).T
     series = [Series("line", samples_label(result), x, y, style=POSTERIOR)]
     if result.fit and has_hessian(result.fit):
         angles = np.append(np.linspace(0, 2 * np.pi, 61), np.nan)

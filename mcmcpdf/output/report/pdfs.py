@@ -32,7 +32,8 @@ LABELS = {
 }
 X = np.concatenate([np.geomspace(1e-4, 0.1, 40, endpoint=False), np.geomspace(0.1, 0.9, 30)])
 GLUON_X = (1e-4, 0.83)
-BAND_SAMPLES = 20_000  # the ends of a band are then good to 1% of its width
+DISTRIBUTION_SAMPLES = 200_000
+BAND_SAMPLES = 10_000  # the ends of a band are then good to 1% of its width
 
 _DESCRIPTIONS = {
     "equal-tailed": "equal-tailed 68% intervals about the median",
@@ -121,28 +122,28 @@ def _method_bands(subject: Subject) -> list[tuple[str, Interval, int]]:
 
 def _gluon(subject: Subject) -> list[Table | Plot]:
     result = subject.result
-    values = result.xf("g", GLUON_X, subject.q2).T
-    overlays: list[tuple[str, Ensemble, int]] = [
-        (name, other, style) for style, (name, other) in enumerate(subject.others.items(), FIRST_OVERLAY)
-    ]
+    ensembles = [(samples_label(result), result.thinned(DISTRIBUTION_SAMPLES), POSTERIOR)]
     if result.replicas and result.stored.chains:
-        overlays.insert(0, ("replicas", result.replicas, REPLICAS))
-    extra = [
-        (name, each.thinned(BAND_SAMPLES).xf("g", GLUON_X, subject.q2).T, style)
-        for name, each, style in overlays
-    ]
+        ensembles.append(("replicas", result.replicas.thinned(BAND_SAMPLES), REPLICAS))
+    for style, (name, other) in enumerate(subject.others.items(), FIRST_OVERLAY):
+        ensembles.append((name, other.thinned(BAND_SAMPLES), style))
+    gluons = [(name, ensemble.xf("g", GLUON_X, subject.q2).T, style) for name, ensemble, style in ensembles]
     panels, columns = [], []
     for index, x in enumerate(GLUON_X):
-        limits, ends = bulk_limits(values[index]), interval(values[index], "mode")
+        own = gluons[0][1][index]
+        power = 0 if not 0 < (size := np.abs(own).mean()) < 0.01 else -int(np.floor(np.log10(size)))
+        scaled = [(name, 10**power * values[index], style) for name, values, style in gluons]
+        limits, ends = bulk_limits(*(values for _, values, _ in scaled)), interval(scaled[0][1], "mode")
         series = [
-            histogram(samples_label(result), values[index], limits),
-            *(histogram(name, each[index], limits, style) for name, each, style in extra),
+            *(histogram(name, values, limits, style) for name, values, style in scaled),
             Series("vertical", "most probable", ends.centre, style=BLACK),
             Series("vertical", "68% on each side", [ends.lower, ends.upper], style=HESSIAN),
         ]
-        label = rf"$xg\,({x:g},\ {subject.q2:g}\,\mathrm{{GeV}}^2)$"
-        panels.append(Panel(f"x = {x:g}", series, label, "probability density", x_range=limits))
-        columns.append(_value_column(values[index]))
+        factor = rf"10^{{{power}}}\," if power else ""
+        label = rf"${factor}xg\,({x:g},\ {subject.q2:g}\,\mathrm{{GeV}}^2)$"
+        name = f"{f'1e{power} ' if power else ''}xg at x = {x:g}"
+        panels.append(Panel(name, series, label, "probability density", x_range=limits))
+        columns.append(_value_column(own))
     names = ("most probable", "68% on each side of it", "68% highest-density", "68% equal-tailed")
     header = ("xg", *(f"x = {x:g}" for x in GLUON_X))
     table = Table(f"The gluon at Q² = {subject.q2:g} GeV²", header, list(zip(names, *columns, strict=True)))
