@@ -6,8 +6,10 @@ The variables are ξ = Q²/m² and η = s/4m² - 1.
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -19,18 +21,18 @@ _LOG_XI = np.linspace(-4.6, 14.0, 48)
 _LOG_ETA = np.linspace(-11.0, 19.0, 86)
 _PARITY_EVEN = [(projection, coupling) for projection in ("F2", "FL") for coupling in ("VV", "AA")]
 _LIGHT = [("F2", "VV"), ("FL", "VV"), ("xF3", "VA")]
+# Below this, z C(z) of a struck light quark is negligible, and its formula loses all digits.
+_SMALLEST_Z = 1e-6
 
 
 def _library() -> ModuleType:
     """LeProHQ as plain Python: compiling it takes several times as long as filling the tables."""
-    from numba import config
-
+    config: Any = import_module("numba").config
     previous, config.DISABLE_JIT = config.DISABLE_JIT, True
     try:
-        import LeProHQ
+        return import_module("LeProHQ")
     finally:
         config.DISABLE_JIT = previous
-    return LeProHQ
 
 
 def _tabulate(order: int) -> Array:
@@ -45,8 +47,8 @@ def _tabulate(order: int) -> Array:
         heavy = [
             c(*kind, xi, eta) + np.log(xi) * bar(*kind, xi, eta) for c, bar in pairs for kind in _PARITY_EVEN
         ]
-        complement = 1 / (1 + xi / (4 + 4 * eta))
-        return heavy + [complement * library.dq1(*kind, xi, eta) for kind in _LIGHT]
+        z = xi / (xi + 4 + 4 * eta)
+        return heavy + [(1 - z) * library.dq1(*kind, xi, eta) if z > _SMALLEST_Z else 0.0 for kind in _LIGHT]
 
     functions = first_order if order == 1 else second_order
     table = np.array([[functions(xi, eta) for eta in np.exp(_LOG_ETA)] for xi in np.exp(_LOG_XI)])

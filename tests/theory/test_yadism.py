@@ -1,0 +1,131 @@
+"""Each piece of FONLL, deuterons and target-mass corrections against yadism, with the same PDFs and α_s."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.data.dataset import DisProcess
+from mcmcpdf.theory.dis import evaluate, probe_matrix
+from mcmcpdf.theory.massive import massive, massless_limit
+from mcmcpdf.theory.probe import Probe
+from mcmcpdf.theory.series import massless
+from tests.theory.toy import make_evolution, node_values
+
+PYTHON = os.environ.get("YADISM_PYTHON", "")
+pytestmark = [
+    pytest.mark.yadism,
+    pytest.mark.skipif(not PYTHON, reason="needs YADISM_PYTHON, the Python of an environment that has yadism"),
+]
+
+TOLERANCE = 5e-3  # of F₂
+PARTONS = [21, *range(-6, 0), *range(1, 7)]
+TABLE_X = np.concatenate([np.geomspace(1e-5, 0.1, 80)[:-1], np.linspace(0.1, 1, 120)])
+HERA_X, HERA_Q2 = np.array([[4e-5, 3.5], [0.01, 6.5], [4e-4, 27.0], [0.2, 90.0], [0.004, 300.0], [0.05, 3000.0], [0.65, 2e4]]).T
+ORDERS = {"FONLL-A": "NLO", "FONLL-B": "NLO", "FONLL-C": "NNLO"}
+
+
+def yadism(evolution, nf, process, theory, x=HERA_X, q2=HERA_Q2):
+    """F₂, F_L and xF₃ (3, points) from yadism, with our PDFs and coupling of `nf` flavours."""
+    values, interpolation = node_values(evolution.grid.x), evolution.grid.interpolation(TABLE_X)
+    scales = {}
+    for scale in q2.tolist():
+        pdfs = (interpolation @ evolution.pdfs(PARTONS, scale, nf, values))[..., 0].tolist()
+        scales[scale] = {"pdfs": dict(zip(PARTONS, pdfs, strict=True)), "a": float(evolution.qcd.coupling(scale, nf))}
+    points = [{"x": one_x, "Q2": one_q2} for one_x, one_q2 in zip(x, q2, strict=True)]
+    flavour = "total" if process.flavour == "all" else process.flavour
+    observables = {
+        "observables": {f"{name}_{flavour}": points for name in ("F2", "FL", "F3")},
+        "interpolation_xgrid": [*np.geomspace(1e-5, 0.1, 14)[:-1], *np.linspace(0.1, 1, 25)],
+        "prDIS": process.current,
+        "ProjectileDIS": "positron" if process.lepton_charge > 0 else "electron",
+        "TargetDIS": "isoscalar" if process.target == "deuteron" else "proton",
+    }
+    finished = subprocess.run(
+        [PYTHON, Path(__file__).with_name("yadism_runner.py")],
+        input=json.dumps({"theory": theory, "observables": observables, "scales": scales, "x": TABLE_X.tolist()}),
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+    )
+    # yadism's charged-current structure functions are twice HERA's.
+    return np.array(json.loads(finished.stdout)) / (2 if process.current == "CC" else 1)
+
+
+def probes(settings, evolution, process, x, q2):
+    return [Probe(settings, evolution.grid, process, x, q2, np.outer(unit, np.ones(len(x)))) for unit in np.eye(3)]
+
+
+def ours(settings, evolution, process, nf, piece):
+    """F₂, F_L and xF₃ of one piece at the HERA points."""
+    rows = [evaluate(piece(each), each, evolution, nf) for each in probes(settings, evolution, process, HERA_X, HERA_Q2)]
+    return np.array([evolution.pull(each, HERA_Q2, nf) for each in rows]) @ node_values(evolution.grid.x)[0]
+
+
+def assert_close(found, expected, f2):
+    error = np.abs(found - expected) / f2
+    print("largest error in units of F2:", error.max(axis=1))
+    assert error.max() < TOLERANCE
+
+
+@pytest.mark.parametrize(("piece", "name"), [(massive, "FONLL-FFNS"), (massless_limit, "FONLL-FFN0")])
+@pytest.mark.parametrize(
+    ("scheme", "process", "nf"),
+    [
+        ("FONLL-A", DisProcess("NC", "F2", -1), 3),
+        ("FONLL-B", DisProcess("NC", "F2", -1), 3),
+        ("FONLL-C", DisProcess("NC", "F2", -1), 3),
+        ("FONLL-C", DisProcess("NC", "F2", -1), 4),
+        ("FONLL-A", DisProcess("CC", "F2", 1), 3),
+        ("FONLL-A", DisProcess("CC", "F2", -1), 3),
+    ],
+    ids=["A", "B", "C", "C-bottom", "W+", "W-"],
+)
+def test_heavy_quark_pieces(scheme, process, nf, piece, name):
+    settings = TheorySettings(order=ORDERS[scheme], scheme=scheme)
+    evolution = make_evolution(settings, TABLE_X[0])
+    order = settings.loops - 1
+    light = ours(settings, evolution, process, nf, lambda probe: massless(probe, nf, order))
+    heavy = ours(settings, evolution, process, nf, lambda probe: piece(probe, nf, evolution.qcd.threshold(nf + 1)))
+    theory = {"FNS": name, "NfFF": nf, "PTO": order, "PTODIS": 1 if scheme == "FONLL-A" else 2}
+    if scheme == "FONLL-B":
+        expected = yadism(evolution, nf, process, theory | {"FONLLParts": "massive"})
+    else:
+        expected = yadism(evolution, nf, process, theory) - light
+    # At order a², yadism's limit of xF₃ is not the limit of its massive xF₃. test_massive.py checks ours.
+    compared = slice(2 if (scheme, name) == ("FONLL-C", "FONLL-FFN0") else 3)
+    assert_close(heavy[compared], expected[compared], (light + heavy)[0])
+
+
+@pytest.mark.parametrize("order", ["NLO", "NNLO"])
+@pytest.mark.parametrize(
+    "process",
+    [DisProcess("NC", "F2", -1), DisProcess("CC", "F2", 1), DisProcess("NC", "F2", -1, flavour="charm")],
+    ids=["NC", "CC", "charm"],
+)
+def test_massless_piece(order, process):
+    settings = TheorySettings(order=order)
+    evolution = make_evolution(settings, TABLE_X[0])
+    found = ours(settings, evolution, process, 4, lambda probe: massless(probe, 4, settings.loops - 1))
+    expected = yadism(evolution, 4, process, {"FNS": "ZM-VFNS", "PTO": settings.loops - 1, "mb": 1e3})
+    assert_close(found, expected, found[0])
+
+
+@pytest.mark.parametrize("target", ["proton", "deuteron"])
+def test_fixed_targets(target):
+    x, q2 = np.array([[0.05, 2.5], [0.3, 3.0], [0.55, 5.0], [0.75, 18.0]]).T
+    process = DisProcess("NC", "F2", -1, target)
+    results = []
+    for corrected in (False, True):
+        settings = TheorySettings(target_mass_corrections=corrected)
+        evolution = make_evolution(settings, TABLE_X[0])
+        matrices = [probe_matrix(probe, evolution) for probe in probes(settings, evolution, process, x, q2)]
+        results.append(np.array(matrices) @ node_values(evolution.grid.x)[0])
+        expected = yadism(evolution, 4, process, {"FNS": "ZM-VFNS", "PTO": 1, "TMC": 3 * corrected}, x, q2)
+        assert_close(results[-1], expected, expected[0])
+    assert np.abs(results[1][0] / results[0][0] - 1).max() > 0.1
