@@ -16,9 +16,10 @@ _BUILDING = "mcmcpdf.run.building"
 def predict(card: CardFile, json: Json = False) -> None:
     """Predictions and χ² at the card's start values."""
     with open_session(preload=_BUILDING) as session:
+        from mcmcpdf.card import load_card
         from mcmcpdf.run.building import posterior_of
 
-        posterior = posterior_of(session, card)
+        posterior = posterior_of(session, load_card(card))
         if json:
             chi2, predictions = posterior.chi2(posterior.start)[0], posterior.predictions(posterior.start)[0]
             print_json({"points": posterior.data.points, "chi2": chi2, "predictions": predictions})
@@ -33,9 +34,9 @@ def fit(card: CardFile, json: Json = False) -> None:
     with open_session(preload=_BUILDING) as session:
         from mcmcpdf.model.fit import find_fit
         from mcmcpdf.output.tables import fit_text
-        from mcmcpdf.run.building import posterior_of
+        from mcmcpdf.run.building import load_card_to_fit, posterior_of
 
-        posterior = posterior_of(session, card)
+        posterior = posterior_of(session, load_card_to_fit(card))
         found = session.remember("fit", partial(find_fit, posterior))
         names, points = posterior.names, posterior.data.points
         if json:

@@ -36,10 +36,10 @@ def run(
 ) -> None:
     """Fit, sample, fit replicas and summarise. Resumes or extends DIR, with or without mpirun."""
     with open_session(time_limit, preload="mcmcpdf.run.pipeline") as session:
-        from mcmcpdf.card import load_card
+        from mcmcpdf.run.building import load_card_to_fit
         from mcmcpdf.run.pipeline import run_card
 
-        settings = load_card(card)
+        settings = load_card_to_fit(card)
         if seed is not None:
             settings = settings.model_copy(update={"seed": seed})
         run_card(session, settings, output, target_ess, overwrite)

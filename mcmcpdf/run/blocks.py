@@ -8,13 +8,13 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.sampling import SEGMENT_DRAWS, Draws, Tuning, sample_segment
+from mcmcpdf.model.sampling import SEGMENT_DRAWS, Draws, Sampler, sample_segment
 from mcmcpdf.run.pool import link
 from mcmcpdf.store.chains import Piece, parameter_column, save_piece, stat_column
 from mcmcpdf.store.files import read_arrays
 from mcmcpdf.store.journal import seconds_between_saves
 
-_PIECE_BYTES = 64e6
+_PIECE_BYTES = 16e6
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Block:
 
 
 def advance_block(
-    posterior: Posterior, tuning: Tuning, checkpoints: Path, draws: int, block: Block
+    posterior: Posterior, tuning: Sampler, checkpoints: Path, draws: int, block: Block
 ) -> list[Piece]:
     """Sound checkpoints that cover the block's first `draws` draws. Gaps and damage are sampled again."""
     saved, pieces, position = list(block.saved), [], 0
@@ -51,30 +51,35 @@ def advance_block(
 
 def _sample_piece(
     posterior: Posterior,
-    tuning: Tuning,
+    tuning: Sampler,
     checkpoints: Path,
     block: int,
     start: int,
     end: int,
     last: Array | None,
 ) -> tuple[Piece, dict[str, Array]]:
-    """Timing decides where a checkpoint ends, but not what the segments hold."""
+    """Each save replaces the one before by a longer file, so that files are few however often it saves."""
     sampler = posterior.card.sampler
     chains = range(block * sampler.block_size, (block + 1) * sampler.block_size)
     wanted_chains = min(chains.stop, sampler.chains) - chains.start
-    deadline = time.monotonic() + seconds_between_saves()
-    segments: list[Draws] = []
-    for position in range(start, end, SEGMENT_DRAWS):
-        segments.append(sample_segment(posterior, tuning, block, position // SEGMENT_DRAWS, last))
-        last = segments[-1].theta[:, -1].copy()
+    segments: list[dict[str, Array]] = []
+    position, earlier = start, None
+    next_save = time.monotonic() + seconds_between_saves()
+    while True:
+        draws = sample_segment(posterior, tuning, block, position // SEGMENT_DRAWS, last)
+        segments.append(_columns(posterior, draws))
+        last = draws.theta[:, -1].copy()
         link.report(wanted_chains * min(SEGMENT_DRAWS, end - position))
-        full = len(segments) * segments[0].theta.nbytes > _PIECE_BYTES
-        if full or time.monotonic() > deadline or link.stopping():
-            break
-    columns = [_columns(posterior, segment) for segment in segments]
-    joined = {name: np.concatenate([each[name] for each in columns], axis=1) for name in columns[0]}
-    draws = range(start, start + len(segments) * SEGMENT_DRAWS)
-    return save_piece(checkpoints, chains, draws, joined), joined
+        position += SEGMENT_DRAWS
+        complete = position >= end or len(segments) * draws.theta.nbytes > _PIECE_BYTES or link.stopping()
+        if complete or time.monotonic() > next_save:
+            columns = {name: np.hstack([each[name] for each in segments]) for name in segments[0]}
+            piece = save_piece(checkpoints, chains, range(start, position), columns)
+            if earlier:
+                earlier.path.unlink(missing_ok=True)
+            if complete:
+                return piece, columns
+            earlier, next_save = piece, time.monotonic() + seconds_between_saves()
 
 
 def _columns(posterior: Posterior, draws: Draws) -> dict[str, Array]:

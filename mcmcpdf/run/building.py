@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import Data, load_data
+from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.job import Job, content, flatten
@@ -12,8 +13,14 @@ from mcmcpdf.store.job import Job, content, flatten
 _TARGETS = ("sampler.chains", "sampler.draws", "replicas.count")
 
 
-def posterior_of(session: Session, path: Path) -> Posterior:
+def load_card_to_fit(path: Path) -> Card:
     card = load_card(path)
+    if not card.free_names:
+        raise InputError(f"{path}: parameters: none is free. Write one as `name: {{start: value}}`.")
+    return card
+
+
+def posterior_of(session: Session, card: Card) -> Posterior:
     return build_posterior(session, card, read_data(session, card))
 
 

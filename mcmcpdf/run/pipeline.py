@@ -18,6 +18,7 @@ from mcmcpdf.run.sampling import Sampling
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.result import ReplicaTable, open_result
+from mcmcpdf.store.status import DONE, Status, read_status, write_status
 from mcmcpdf.store.writer import Contents, write_result
 
 
@@ -27,6 +28,8 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
     folder = session.use_folder(output, card_job("run", card, data), overwrite)
     finished, earlier_draws = (False, 0) if overwrite else _earlier_result(folder, target_ess)
     if finished:
+        if read_status(folder.checkpoints) != Status(DONE):  # The last job was killed as it left.
+            write_status(folder.checkpoints, Status(DONE))
         return
     draws = max(earlier_draws, FIRST_DRAWS if target_ess else card.sampler.draws or FIRST_DRAWS)
     require_room(output, len(card.free_names), card.sampler.chains, draws, card.replicas.count)

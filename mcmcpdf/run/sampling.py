@@ -8,7 +8,7 @@ from functools import partial
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.sampling import SEGMENT_DRAWS, Tuning
+from mcmcpdf.model.sampling import SEGMENT_DRAWS, Sampler
 from mcmcpdf.run.blocks import Block, advance_block
 from mcmcpdf.run.collector import check_chains
 from mcmcpdf.run.resources import require_room
@@ -27,7 +27,7 @@ class Sampling:
     folder: Folder
     posterior: Posterior
     fit: Fit
-    tuning: Tuning
+    tuning: Sampler
     target_ess: float | None
     least: int
 
@@ -35,6 +35,8 @@ class Sampling:
         self._mention_idle_workers()
         fixed = self.posterior.card.sampler.draws
         if fixed and not self.target_ess:
+            if fixed < self.least:
+                self.session.progress.say(f"note: keeping the {self.least:,} draws of the earlier result")
             return self._round(max(fixed, self.least))
         draws, history = FIRST_DRAWS, []
         while True:

@@ -1,6 +1,6 @@
 """The `status` command: how far a run has got. It only reads, so it cannot disturb the job."""
 
-import zipfile
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from mcmcpdf.store.chains import (
     unbroken,
 )
 from mcmcpdf.store.claim import holder
+from mcmcpdf.store.files import DAMAGE
 from mcmcpdf.store.folder import checkpoint_folders, read_job
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import RESULT_NAME, open_result
@@ -24,6 +25,7 @@ from mcmcpdf.store.status import DONE, Status, read_status
 
 _DRAWS_TO_READ = 300_000  # of each quantity, so that looking at a large run stays quick
 _LEAST_CHAINS = 4
+_ATTEMPTS = 3  # The job may replace a checkpoint while it is being read.
 
 
 def look_at(folder: Path) -> dict[str, Any]:
@@ -66,20 +68,21 @@ def _report(state: str, status: Status, draws: int, mixing: dict[str, float]) ->
 
 
 def _saved_chains(checkpoints: Path, job: Job) -> tuple[int, dict[str, float]]:
-    blocks = saved_pieces(checkpoints)
     chains = job.targets.get("sampler.chains") or 0
-    draws = draws_saved(blocks, chains)
-    try:
-        return draws, _mixing(blocks.get(0, []), chains)
-    except (OSError, zipfile.BadZipFile, EOFError):  # The next job will mend a damaged checkpoint.
-        return draws, {}
+    for _ in range(_ATTEMPTS):
+        blocks = saved_pieces(checkpoints)
+        with contextlib.suppress(*DAMAGE):
+            return draws_saved(blocks, chains), _mixing(next(iter(blocks.values()), []), chains)
+    return draws_saved(blocks, chains), {}
 
 
 def _mixing(saved: list[Piece], chains: int) -> dict[str, float]:
     pieces, draws = unbroken(saved)
     if not pieces:
         return {}
-    rows = pieces[0].chains[: min(chains, max(_DRAWS_TO_READ // draws, _LEAST_CHAINS))]
+    rows = pieces[0].chains[
+        : min(chains - pieces[0].chains.start, max(_DRAWS_TO_READ // draws, _LEAST_CHAINS))
+    ]
     table = ChainTable(pieces[0].parameter_names(), tuple(pieces), rows, draws)
     cut = min(analysis.thermalisation_cut(table.read(stat_column("lp"))).cut, draws // 2)
     verdict = analysis.quick_check(

@@ -57,7 +57,9 @@ def saved_pieces(checkpoints: Path) -> dict[int, list[Piece]]:
             first_chain, end_chain, first_draw, end_draw = map(int, match.groups())
             piece = Piece(path, range(first_chain, end_chain), range(first_draw, end_draw))
             blocks.setdefault(first_chain, []).append(piece)
-    return {first: sorted(blocks[first], key=lambda piece: piece.draws.start) for first in sorted(blocks)}
+    for pieces in blocks.values():
+        pieces.sort(key=lambda piece: (piece.draws.start, -piece.draws.stop))
+    return dict(sorted(blocks.items()))
 
 
 def unbroken(pieces: Sequence[Piece]) -> tuple[list[Piece], int]:

@@ -13,6 +13,9 @@ import numpy as np
 from mcmcpdf.arrays import Array
 
 PARTIAL = ".partial"
+DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile)
+
+_COUNT = "count"  # A zip file's checksums do not cover its list of members.
 
 
 @contextlib.contextmanager
@@ -35,13 +38,14 @@ def published(path: Path) -> Iterator[Path]:
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     path.parent.mkdir(exist_ok=True)
     with published(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, **arrays)
+        np.savez(file, **arrays, **{_COUNT: len(arrays)})
 
 
 def read_arrays(path: Path) -> dict[str, Array] | None:
     """None if the file is missing, cut short or fails its checksums: its work is then done again."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
-            return dict(arrays)
-    except (FileNotFoundError, zipfile.BadZipFile, EOFError, ValueError):
+            found = dict(arrays)
+        return found if found.pop(_COUNT) == len(found) else None
+    except DAMAGE:
         return None

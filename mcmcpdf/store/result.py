@@ -59,7 +59,9 @@ class StoredResult:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._file = h5py.File(path, "r", locking=False)
+        # HDF5 lets a process open a file both with and without locks only through different drivers, and
+        # ArviZ and xarray take the default one, with locks.
+        self._file = h5py.File(path, "r", driver="stdio", locking=False)
         attributes = self._file.attrs
         if (version := attributes["format_version"]) != FORMAT_VERSION:
             raise InputError(f"{path} has format {version}, and this mcmcpdf reads format {FORMAT_VERSION}")

@@ -58,14 +58,16 @@ def wait_for(condition):
 
 
 def processes_of(job):
-    """The job's processes by rank."""
+    """The job's processes by rank, as far as they have started."""
+    if job.args[0] != MPIEXEC[0]:
+        return {0: psutil.Process(job.pid)}
     found = {}
     for process in psutil.Process(job.pid).children(recursive=True):
         with contextlib.suppress(psutil.Error):
             variables = process.environ()
             if rank := variables.get("PMI_RANK") or variables.get("OMPI_COMM_WORLD_RANK"):
                 found.setdefault(int(rank), process)
-    return found or {0: psutil.Process(job.pid)}
+    return found
 
 
 def messages(job):
