@@ -11,7 +11,6 @@ from mcmcpdf.card import Card
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data import Data
 from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
-from mcmcpdf.errors import InputError
 from mcmcpdf.records import record
 from mcmcpdf.theory.combination import ASYMMETRY, PLAIN, RATIO, Combination
 from mcmcpdf.theory.coupling import Qcd, fixed_values
@@ -41,6 +40,12 @@ class Request:
             return RATIO if self.process.target == "deuteron/proton" else PLAIN
         return {"ratio": RATIO, "asymmetry": ASYMMETRY}.get(self.process.operation, PLAIN)
 
+    @property
+    def factors(self) -> Array:
+        if isinstance(self.process, DisProcess):
+            return np.ones(len(self.rows))
+        return self.process.factors[self.rows]
+
 
 def _layout(requests: list[Request]) -> Combination:
     """The DIS sets' rows come first. Within a set, the rows of a second operand follow those of the first."""
@@ -53,9 +58,9 @@ def _layout(requests: list[Request]) -> Combination:
         second[index] = first[index] + count * (requests[index].operation != PLAIN)
         start = second[index][-1] + 1
     operation = np.concatenate([np.full(len(request.rows), request.operation) for request in requests])
-    return Combination(
-        operation, *(np.concatenate([rows[key] for key in sorted(rows)]) for rows in (first, second))
-    )
+    factor = np.concatenate([request.factors for request in requests])
+    in_order = [np.concatenate([rows[key] for key in sorted(rows)]) for rows in (first, second)]
+    return Combination(operation, in_order[0], in_order[1], None if (factor == 1).all() else factor)
 
 
 def _compute(
@@ -64,19 +69,28 @@ def _compute(
     # Imported here, since loading a cached operator should not wait for SciPy.
     from mcmcpdf.theory.dis import dis_matrix
     from mcmcpdf.theory.evolution import Evolution
+    from mcmcpdf.theory.hadronic import CrossSections
+    from mcmcpdf.theory.hadronic_block import HadronicBlock
 
     dis = [
         (request.process, request.kinematics)
         for request in requests
         if isinstance(request.process, DisProcess)
     ]
-    grid = Grid.reaching(_X_MARGIN * min(kinematics["x"].min() for _, kinematics in dis))
+    hadronic = [
+        CrossSections(request.process, request.rows, settings, fixed)
+        for request in requests
+        if isinstance(request.process, GridProcess)
+    ]
+    smallest_x = [kinematics["x"].min() for _, kinematics in dis] + [each.smallest_x for each in hadronic]
+    grid = Grid.reaching(_X_MARGIN * min(smallest_x))
     evolution = Evolution(Qcd.from_settings(settings, {**fixed, **free}), grid)
     no_rows = np.empty((0, len(INPUT_FLAVOURS) * grid.size))
     linear = np.vstack([no_rows, *(dis_matrix(*each, settings, evolution) for each in dis)])
+    bilinear = (HadronicBlock(tuple(each.fold(evolution) for each in hadronic)),) if hadronic else ()
     layout = _layout(requests)
-    is_trivial = np.array_equal(layout.second, np.arange(len(layout.second)))
-    return Operator(grid.x, linear, combination=None if is_trivial else layout)
+    is_trivial = layout.factor is None and np.array_equal(layout.second, np.arange(len(layout.second)))
+    return Operator(grid.x, linear, bilinear, combination=None if is_trivial else layout)
 
 
 def _checked_requests(card: Card, data: Data) -> list[Request]:
@@ -85,10 +99,10 @@ def _checked_requests(card: Card, data: Data) -> list[Request]:
     )
     lowest_q2 = np.inf
     for data_set in data.sets:
-        if not isinstance(data_set.process, DisProcess):
-            raise InputError(f"{data_set.name}: hadronic data are not supported")
-        check_dis(data_set, data_set.process, card.theory, qcd)
-        lowest_q2 = min(lowest_q2, data_set.kinematics["q2"].min())
+        # Grids are checked as they are read, which a cached operator does not need.
+        if isinstance(data_set.process, DisProcess):
+            check_dis(data_set, data_set.process, card.theory, qcd)
+            lowest_q2 = min(lowest_q2, data_set.kinematics["q2"].min())
     check_coupling(card, lowest_q2 * card.theory.renormalisation_scale**2)
     return [Request(data_set.process, data_set.kinematics, data_set.rows) for data_set in data.sets]
 
@@ -121,5 +135,5 @@ def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
 
 
 def direct_operator(card: Card, data: Data, theory: Mapping[str, float]) -> Operator:
-    """The operator at given values of the free theory parameters, without interpolation, on the same nodes."""
+    """The operator at given values of the free theory parameters, not interpolated, on the same nodes."""
     return _compute(card.theory, fixed_values(card), _checked_requests(card, data), theory)

@@ -1,11 +1,11 @@
 """From a set's grids to its rows in the operator."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
 from mcmcpdf.data.dataset import GridFile, GridProcess
 from mcmcpdf.errors import InputError
 from mcmcpdf.theory.evolution import Evolution
@@ -18,16 +18,37 @@ from mcmcpdf.theory.pineappl_grids import PartonicGrid, Term
 class CrossSections:
     """The chosen bins of a set: those of its first operand, then those of a ratio's or asymmetry's second."""
 
-    def __init__(self, process: GridProcess, rows: Array, settings: TheorySettings) -> None:
+    def __init__(
+        self, process: GridProcess, rows: Array, settings: TheorySettings, fixed: Mapping[str, float]
+    ) -> None:
+        """Reads the grids, and refuses what contradicts `settings`, whose `fixed` parameters are given."""
+        settings = settings.model_copy(
+            update={
+                key: fixed.get(getattr(settings, key), getattr(settings, key)) for key in VARIABLE_SETTINGS
+            }
+        )
         points = len(process.factors)
         operands = [
-            _read_operand(files, rows, points, settings, may_be_total=process.operation == "ratio" and index == 1)
+            _read_operand(
+                files, rows, points, settings, may_be_total=process.operation == "ratio" and index == 1
+            )
             for index, files in enumerate(process.operands)
         ]
         if process.operation == "sum":
-            operands = [[[term for terms in summands for term in terms] for summands in zip(*operands, strict=True)]]
+            operands = [
+                [[term for terms in summands for term in terms] for summands in zip(*operands, strict=True)]
+            ]
         self.terms = [terms for operand in operands for terms in operand]
-        self.repeats = np.concatenate([np.full(len(operand), len(rows) // len(operand)) for operand in operands])
+        self.repeats = np.concatenate(
+            [np.full(len(operand), len(rows) // len(operand)) for operand in operands]
+        )
+
+    @property
+    def smallest_x(self) -> float:
+        return min(
+            (float(x.min()) for terms in self.terms for term in terms for x in (term.x1, term.x2)),
+            default=1.0,
+        )
 
     def fold(self, evolution: Evolution) -> HadronicSet:
         return HadronicSet(*compress(QuadraticForms(self.terms, evolution), evolution.grid.x), self.repeats)
@@ -41,5 +62,7 @@ def _read_operand(
     if may_be_total and len(bins) == 1:
         rows = np.zeros(1, dtype=int)
     elif len(bins) != points:
-        raise InputError(f"{', '.join(file.path for file in files)}: {len(bins)} bins for a set of {points} points")
+        raise InputError(
+            f"{', '.join(file.path for file in files)}: {len(bins)} bins for a set of {points} points"
+        )
     return [list(grid.terms(index)) for grid, index in (bins[row] for row in rows)]

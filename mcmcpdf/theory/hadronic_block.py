@@ -16,10 +16,23 @@ class SumsOfSquares:
     factors: Array  # (cross sections, rank, features)
     signs: Array  # (cross sections, rank)
 
-    def amplitudes(self, features: Array) -> Array:
+    def _amplitudes(self, features: Array) -> Array:
         """factors · z, of shape (cross sections, rank, n), for features (features, n)."""
-        count, rank, size = self.factors.shape
-        return (self.factors.reshape(count * rank, size) @ features[:size]).reshape(count, rank, -1)
+        return (self._flat @ features).reshape(*self.signs.shape, features.shape[1])
+
+    def values(self, features: Array) -> Array:
+        amplitudes = self._amplitudes(features)
+        return (self.signs[:, None] @ np.square(amplitudes, out=amplitudes))[:, 0]
+
+    def gradient(self, features: Array, weights: Array) -> Array:
+        """The amplitudes are computed again: keeping them would slow every call that needs no gradient."""
+        amplitudes = self._amplitudes(features)
+        amplitudes *= 2 * self.signs[:, :, None] * weights[:, None]
+        return self._flat.T @ amplitudes.reshape(self.signs.size, features.shape[1])
+
+    @property
+    def _flat(self) -> Array:
+        return self.factors.reshape(self.signs.size, self.factors.shape[2])
 
 
 @record
@@ -44,28 +57,21 @@ class HadronicBlock:
 
     def apply(self, values: Array) -> tuple[Array, Callable[[Array], Array]]:
         """The rows (n, rows), and the map from their weights to a gradient by the values."""
-        all_features = [one.basis @ values.T for one in self.sets]
+        pairs = [(one, one.basis @ values.T) for one in self.sets]
         repeats = np.concatenate([one.repeats for one in self.sets])
-        sums = []
-        for one, features in zip(self.sets, all_features, strict=True):
-            for part in one.parts:
-                amplitudes = part.amplitudes(features)
-                sums.append((part.signs[:, None] @ np.square(amplitudes, out=amplitudes))[:, 0])
+        cross_sections = np.concatenate(
+            [part.values(features) for one, features in pairs for part in one.parts]
+        )
 
         def pull_back(weights: Array) -> Array:
-            # The amplitudes are computed again: keeping them would slow every call that needs no gradient.
-            weights = 2 * np.add.reduceat(weights.T, np.cumsum(repeats) - repeats)
+            weights = np.add.reduceat(weights.T, np.cumsum(repeats) - repeats)
             gradient, start = np.zeros(values.shape), 0
-            for one, features in zip(self.sets, all_features, strict=True):
+            for one, features in pairs:
                 on_features = np.zeros_like(features)
                 for part in one.parts:
-                    count, rank, size = part.factors.shape
-                    amplitudes = part.amplitudes(features)
-                    amplitudes *= weights[start : start + count, None]
-                    signed = (part.factors * part.signs[:, :, None]).reshape(count * rank, size)
-                    on_features[:size] += signed.T @ amplitudes.reshape(count * rank, len(values))
-                    start += count
+                    on_features += part.gradient(features, weights[start : start + len(part.signs)])
+                    start += len(part.signs)
                 gradient += on_features.T @ one.basis
             return gradient
 
-        return np.repeat(np.concatenate(sums), repeats, axis=0).T, pull_back
+        return np.repeat(cross_sections, repeats, axis=0).T, pull_back

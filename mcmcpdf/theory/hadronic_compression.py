@@ -1,32 +1,34 @@
 """Quadratic forms reduced to the few directions that smooth PDFs can explore.
 
 "Smooth" is a Gaussian process v = L z with z ~ N(0, 1). The forms' gradients at random v give the features
-that a set depends on (a randomised range finder: Halko, Martinsson, Tropp, arXiv:0909.4061). On those features
-each form is diagonalised, and its small eigenvalues are dropped.
+that a set depends on (a randomised range finder: Halko, Martinsson, Tropp, arXiv:0909.4061). On those
+features each form is diagonalised, and its small eigenvalues are dropped.
 """
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.theory.flavours import INPUT_FLAVOURS
 from mcmcpdf.theory.hadronic_block import SumsOfSquares
 from mcmcpdf.theory.hadronic_folding import QuadraticForms
 
 # Relative to a cross section's spread under the process.
-_FEATURE_TOLERANCE = 1e-5
-_EIGENVALUE_TOLERANCE = 1e-5
-_LENGTH = 1.0
+_FEATURE_TOLERANCE = 1e-6
+_EIGENVALUE_TOLERANCE = 3e-7
+_CORRELATION_LENGTH = 2.0
 _PART_SIZE = 8
 
 
 def _smooth_inputs(x: Array) -> Array:
     """L: for each flavour, its usual size times a Matérn 5/2 process in the logit of x."""
     position = np.log(x / (1 - x))
-    distance = np.sqrt(5) * np.abs(position[:, None] - position) / _LENGTH
+    distance = np.sqrt(5) * np.abs(position[:, None] - position) / _CORRELATION_LENGTH
     variances, modes = np.linalg.eigh((1 + distance + distance**2 / 3) * np.exp(-distance))
     process = modes * np.sqrt(np.maximum(variances, 0))
-    valence, sea = 3 * x**0.6 * (1 - x) ** 3, 0.15 * x**-0.2 * (1 - x) ** 5
+    # The slow fall leaves room for a sea that is as large as the valence quarks at large x.
+    valence, sea = 3 * x**0.6 * (1 - x) ** 2, 0.15 * x**-0.2 * (1 - x) ** 2
     sizes = np.concatenate([10 * sea, valence, valence / 2, sea, sea, sea])
-    return sizes[:, None] * np.kron(np.eye(6), process)
+    return sizes[:, None] * np.kron(np.eye(len(INPUT_FLAVOURS)), process)
 
 
 def compress(forms: QuadraticForms, x: Array) -> tuple[Array, tuple[SumsOfSquares, ...]]:
@@ -47,7 +49,9 @@ def compress(forms: QuadraticForms, x: Array) -> tuple[Array, tuple[SumsOfSquare
     eigenvalues, vectors = np.linalg.eigh(forms.between(smooth @ directions[:, kept]))
     order = np.argsort(-np.abs(eigenvalues), axis=1)
     eigenvalues = np.take_along_axis(eigenvalues, order, axis=1)
-    factors = np.take_along_axis(vectors.mT, order[:, :, None], axis=1) * np.sqrt(np.abs(eigenvalues))[:, :, None]
+    factors = (
+        np.take_along_axis(vectors.mT, order[:, :, None], axis=1) * np.sqrt(np.abs(eigenvalues))[:, :, None]
+    )
     ranks = np.sum(np.abs(eigenvalues) > _EIGENVALUE_TOLERANCE * sizes[:, None], axis=1)
     parts = []
     for start in range(0, forms.count, _PART_SIZE):

@@ -67,7 +67,10 @@ class QuadraticForms:
                 derivatives = splitting.push(np.tensordot(np.linalg.inv(_FROM_CHANNELS), pdfs.mT, 1))
                 pdfs = np.concatenate([pdfs, np.tensordot(_FROM_CHANNELS, derivatives, 1).mT])
             alpha_s = float(qcd.running_alpha_s(renormalisation_q2))
-            yield np.ascontiguousarray(pdfs), ((index, *self._piece(term, alpha_s, nf)) for index, term in terms)
+            yield (
+                np.ascontiguousarray(pdfs),
+                ((index, *self._piece(term, alpha_s, nf)) for index, term in terms),
+            )
 
     def _piece(self, term: Term, alpha_s: float, nf: int) -> tuple[Leg, Array, Leg]:
         """The term as one matrix between (parton, x1) and (parton, x2)."""

@@ -17,7 +17,7 @@ _TOLERANCE = 2e-4
 
 
 def is_fk_table(grid: Any) -> bool:
-    """The files have no mark. A table has one trivial order, one scale, and one pair of partons per channel."""
+    """Files have no mark. A table has one trivial order, one scale, and one parton pair per channel."""
     if [order.as_tuple() for order in grid.orders()] != [(0, 0, 0, 0, 0)] or len(_scales(grid)) != 1:
         return False
     plain = all(len(channel) == 1 and channel[0][1] == 1 for channel in grid.channels())
@@ -27,7 +27,9 @@ def is_fk_table(grid: Any) -> bool:
 def check_fk_table(path: str, grid: Any, settings: TheorySettings) -> None:
     """Refuse a table if anything that it records differs from the card."""
     if free := settings.used_parameters():
-        raise InputError(f"{path}: an FK table is made for one theory, so {min(free)} must be a number; use a grid")
+        raise InputError(
+            f"{path}: an FK table is made for one theory, so {min(free)} must be a number; use a grid"
+        )
     ours = {
         "theory.q0_squared": settings.q0_squared,
         "theory.order": settings.order,
@@ -58,7 +60,9 @@ def check_fk_table(path: str, grid: Any, settings: TheorySettings) -> None:
                 continue
             value, expected = round(float(value), 6), round(expected, 6)
         if value != expected:
-            raise InputError(f"{path}: this FK table has {quoted(value)} for {name}, but the card has {quoted(expected)}")
+            raise InputError(
+                f"{path}: this FK table has {quoted(value)} for {name}, but the card has {quoted(expected)}"
+            )
 
 
 def _scales(grid: Any) -> Any:

@@ -13,6 +13,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data.dataset import GridFile
 from mcmcpdf.errors import InputError
+from mcmcpdf.theory.limits import DATA_Q2_RANGE, Q2_MAX, X_MIN
 from mcmcpdf.theory.pineappl_fk import check_fk_table, is_fk_table
 
 PARTONS = tuple(range(-6, 7))  # PDG ids, with 0 for the gluon
@@ -59,6 +60,7 @@ class PartonicGrid:
         self._leading_power = min(order[0] for order in self._orders.values())
         self._ratios = (settings.renormalisation_scale**2, settings.factorisation_scale**2)
         self._missing_logs = (0.0, 0.0)
+        self._q2_min = 0.0 if self._is_fk_table else DATA_Q2_RANGE[0]
         if self._is_fk_table:
             check_fk_table(file.path, self._grid, settings)
             self._ratios = (1.0, 1.0)
@@ -79,7 +81,9 @@ class PartonicGrid:
                 scales, x1, x2 = subgrid.node_values
                 for q2, weights in zip(scales, subgrid.to_array(subgrid.shape), strict=True):
                     if weights.any():
-                        merged[q2, tuple(x1), tuple(x2), missing_logs].append((power, channel, factor * weights))
+                        merged[q2, tuple(x1), tuple(x2), missing_logs].append(
+                            (power, channel, factor * weights)
+                        )
         for (q2, x1, x2, missing_logs), entries in merged.items():
             powers, channels, weights = map(np.array, zip(*entries, strict=True))
             if not np.isfinite(weights).all():
@@ -88,6 +92,11 @@ class PartonicGrid:
             x1, x2 = np.array(x1)[rows], np.array(x2)[columns]
             weights = weights[:, rows][:, :, columns] / np.outer(x1, x2)
             scales = (q2 * self._ratios[0], q2 * self._ratios[1])
+            if min(x1.min(), x2.min()) < X_MIN or not self._q2_min <= min(scales) <= max(scales) <= Q2_MAX:
+                raise InputError(
+                    f"{self._file.path}: bin {bin_index + 1} leaves the theory's range, x from {X_MIN:g} and "
+                    f"scales from {self._q2_min:g} to {Q2_MAX:g} GeV²; cut it away"
+                )
             yield Term(*scales, x1, x2, powers, self._luminosities[channels], weights, missing_logs)
 
     def _check_beams(self) -> None:
@@ -96,8 +105,14 @@ class PartonicGrid:
             abs(beam.pid) != _PROTON or beam.convolution_types.polarized or beam.convolution_types.time_like
             for beam in beams
         ):
-            raise InputError(f"{self._file.path}: only grids for two unpolarised protons or antiprotons are implemented")
-        if [(type(axis).__name__, axis[0]) for axis in self._grid.kinematics] != [("Scale", 0), ("X", 0), ("X", 1)]:
+            raise InputError(
+                f"{self._file.path}: only grids for two unpolarised protons or antiprotons are implemented"
+            )
+        if [(type(axis).__name__, axis[0]) for axis in self._grid.kinematics] != [
+            ("Scale", 0),
+            ("X", 0),
+            ("X", 1),
+        ]:
             raise InputError(f"{self._file.path}: only grids in one scale, x1 and x2 are implemented")
         # Asked before the flavour basis is rotated, which would hide it.
         self._is_fk_table = is_fk_table(self._grid)
@@ -120,8 +135,8 @@ class PartonicGrid:
         loops = 1 + max(power for power, _, *logs in orders if not any(logs)) - self._leading_power
         if loops < settings.loops and not self._file.has_k_factors:
             raise InputError(
-                f"{path}: the grid is {_ORDER_NAMES[loops - 1]}, but theory.order is {settings.order}; give the "
-                "set its k_factors, or write k_factors: 1 to accept the lower order"
+                f"{path}: the grid is {_ORDER_NAMES[loops - 1]}, but theory.order is {settings.order}; "
+                "give the set its k_factors, or write k_factors: 1 to accept the lower order"
             )
         used = self._luminosities.any(axis=(0, 1)) | self._luminosities.any(axis=(0, 2))
         flavours = np.abs(PARTONS)[used].max(initial=0)
@@ -131,7 +146,9 @@ class PartonicGrid:
             stored = [any(order[place] for order in orders) for place in (2, 3)]
             logs = [0.0 if has else math.log(ratio) for has, ratio in zip(stored, self._ratios, strict=True)]
             if loops > 2 and any(logs):
-                raise InputError(f"{path}: an NNLO grid without scale logarithms needs both scale factors to be 1")
+                raise InputError(
+                    f"{path}: an NNLO grid without scale logarithms needs both scale factors to be 1"
+                )
             self._missing_logs = (logs[0], logs[1])
 
 

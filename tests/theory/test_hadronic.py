@@ -118,6 +118,7 @@ def test_compression_holds_for_inputs_of_unusual_shape(folder):
     operator = build_operator(make_card(), data)
     x, random = operator.x, np.random.default_rng(0)
     rises, falls = random.uniform(-0.6, 0.6, (20, 6, 1)), random.uniform(1, 12, (20, 6, 1))
+    rises[:, 1:3] = random.uniform(0.2, 1.2, (20, 2, 1))  # the number sum rules converge
     wiggles = np.polynomial.chebyshev.chebval(1 - 2 * np.sqrt(x), random.normal(0, 0.1, (11, 20, 6)))
     values = (
         les_houches(x)[:, x < 0.1][:, :1] * (x / 0.1) ** rises * (1 - x) ** falls * (1 + wiggles)
@@ -170,7 +171,7 @@ def test_free_coupling_follows_the_grid_and_the_evolution(folder):
 
 def test_a_lower_order_needs_k_factors(folder):
     card = make_card(order="NNLO")
-    with pytest.raises(InputError, match="the grid is NLO, but theory.order is NNLO"):
+    with pytest.raises(InputError, match=r"the grid is NLO, but theory\.order is NNLO"):
         predict(card, grid_data(folder, "a"))
     with pytest.raises(InputError, match=r"b\.pineappl\.lz4: the grid is NLO"):
         predict(card, grid_data(folder, ["a", "b"], operation="ratio", k_factors={"a": 1.1}))
@@ -214,17 +215,26 @@ def fk_table(folder):
     mask = np.array([True, True, False, False])
     info, evolution = grid.evolve_info(mask), make_evolution(make_card().theory, 1e-4)
     x0, x1, partons = evolution.grid.x, info.x1, [21, *range(-5, 0), *range(1, 6)]
-    light = [21, 2, 1, -2, -1, 3]
-    from_light = np.eye(6)
-    from_light[1, 3] = from_light[2, 4] = -1
+    # g, Σ, V, V₃, T₃ and T₈ in terms of g, uv, dv, ubar, dbar and s.
+    light = {
+        21: [1, 0, 0, 0, 0, 0],
+        100: [0, 1, 1, 2, 2, 2],
+        200: [0, 1, 1, 0, 0, 0],
+        203: [0, 1, -1, 0, 0, 0],
+        103: [0, 1, -1, 2, -2, 0],
+        108: [0, 1, 1, 2, 2, -4],
+    }
+    from_light = np.linalg.inv(list(light.values()))
 
     def slices():
         for q2 in info.fac1:
             matrix = evolution.grid.interpolation(x1) @ evolution.pdfs(partons, q2) / x1[:, None]
             operator = np.einsum("aifj,fb,j->aibj", matrix.reshape(11, len(x1), 6, -1), from_light, x0)
-            basis = pineappl.pids.PidBasis.Pdg
+            basis = pineappl.pids.PidBasis.Evol
             yield (
-                pineappl.evolution.OperatorSliceInfo(1.9, light, x0, q2, partons, x1, basis, UNPOLARISED),
+                pineappl.evolution.OperatorSliceInfo(
+                    1.9, list(light), x0, q2, partons, x1, basis, UNPOLARISED
+                ),
                 operator,
             )
 
@@ -232,7 +242,6 @@ def fk_table(folder):
         [slices()], mask, (1.0, 1.0, 1.0), info.ren1, evolution.qcd.running_alpha_s(info.ren1)
     )
     table.write_lz4(str(folder / "bare.pineappl.lz4"))
-    table.rotate_pid_basis(pineappl.pids.PidBasis.Evol)
     table.set_metadata("eko_theory_card", json.dumps(EKO_THEORY))
     table.write_lz4(str(folder / "eko.pineappl.lz4"))
     table.set_metadata("theory_card", json.dumps(NNPDF_THEORY))
@@ -269,9 +278,9 @@ def test_fk_table_of_another_theory_is_refused(folder, name, change):
 
 @pytest.mark.usefixtures("fk_table")
 def test_fk_table_without_a_recorded_theory_still_has_one_scale_and_one_coupling(folder):
-    with pytest.raises(InputError, match="has 1.9 for theory.q0_squared"):
+    with pytest.raises(InputError, match=r"has 1\.9 for theory\.q0_squared"):
         predict(make_card(q0_squared=1.0), grid_data(folder, "bare"))
-    with pytest.raises(InputError, match="theory.alpha_s must be a number"):
+    with pytest.raises(InputError, match=r"theory\.alpha_s must be a number"):
         predict(
             make_card({"a": {"start": 0.118, "min": 0.11, "max": 0.12}}, alpha_s="a"),
             grid_data(folder, "bare"),

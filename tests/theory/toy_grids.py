@@ -61,7 +61,7 @@ def grid_data(folder, grids, points=BINS, **keys):
 
 def hoppet_pdfs(settings, pdfs=les_houches):
     """x f(pid, x, Q²) and α_s(Q²) for PineAPPL."""
-    hoppet_operator.start(settings, 1e-5, 1e5, dy=0.05)
+    hoppet_operator.start(settings, 1e-5, 1e5, dy=0.1)
     hoppet_operator.evolve(settings, pdfs)
     partons = functools.cache(lambda x, q2: hoppet.Eval(x, math.sqrt(q2)) if 1e-5 < x < 1 else [0.0] * 13)
 
