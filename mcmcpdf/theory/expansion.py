@@ -1,4 +1,4 @@
-"""Interpolate operators between nodes in α_s and the masses, adding nodes until the next ones change little."""
+"""Interpolate operators in α_s and the masses, adding nodes until the next ones change little."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -7,24 +7,23 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.theory.operator import Operator
-from mcmcpdf.theory.variation import NODES, Variation, leading_directions, newton_basis
+from mcmcpdf.theory.typical import smooth_inputs, typical_input
+from mcmcpdf.theory.variation import NODES, Variation, newton_basis
 
 # A term is refined while it moves the predictions by more than this many errors, added in quadrature.
-_TOLERANCE = 0.03
+_TOLERANCE = 0.015
+# In the same units.
+_SMALLEST_SINGULAR_VALUE = 1e-3
 
 Degrees = tuple[int, ...]
 
 
-def envelope(x: Array) -> Array:
-    """The size that x f can be expected to have, whatever its flavour."""
-    return x**-0.15 * (1 - x) ** 3
-
-
-def _typical_input(x: Array) -> Array:
-    """A proton of roughly the right shape."""
-    sea = 0.15 * x**-0.15 * (1 - x) ** 5
-    valence = x**0.7 * (1 - x) ** 3
-    return np.concatenate([2 * (1 - x) ** 5, 4.4 * valence, 2.6 * valence * (1 - x), sea, sea, sea / 2])[None]
+def _factorise(scaled: Array, inputs: Array) -> tuple[Array, Array]:
+    """Two thin factors whose product is `scaled`, but for what smooth `inputs` hardly excite."""
+    response = scaled @ inputs
+    squares, vectors = np.linalg.eigh(response.T @ response)
+    left = np.linalg.qr(response @ vectors[:, squares > _SMALLEST_SINGULAR_VALUE**2]).Q
+    return left, left.T @ scaled
 
 
 def _successors(done: list[Degrees], large: set[Degrees]) -> list[Degrees]:
@@ -44,7 +43,7 @@ def expand(
     errors: Callable[[Array], Array],
     map: Map,
 ) -> Operator:
-    """`build` gives the operator at given parameters, and `errors` what the rows' errors are at given values."""
+    """`build` gives the operator at given parameters, and `errors` the errors of rows of a given size."""
     names = tuple(bounds)
     lower, upper = np.array(list(bounds.values())).T
 
@@ -56,8 +55,8 @@ def expand(
     done = [(0,) * len(names)]
     # Built here, so that tables are in the cache before other ranks need them.
     centre = build(at_node(done[0]))
-    typical, no_theory = _typical_input(centre.x), np.empty((1, 0))
-    sizes = np.tile(envelope(centre.x), typical.size // len(centre.x))
+    typical, no_theory = typical_input(centre.x), np.empty((1, 0))
+    inputs = smooth_inputs(centre.x)
     corrections = [centre.rows(typical, no_theory)[0][0]]
     scale = errors(corrections[0])
     linear_scale = scale[: len(centre.linear), None]
@@ -71,8 +70,8 @@ def expand(
             for share, (left, right) in zip(basis, factors, strict=True):
                 if share:
                     surplus -= left @ (share * right)
-            directions = leading_directions(surplus / linear_scale * sizes)
-            factors.append((directions * linear_scale, directions.T @ (surplus / linear_scale)))
+            left, right = _factorise(surplus / linear_scale, inputs)
+            factors.append((left * linear_scale, right))
             corrections.append(operator.rows(typical, no_theory)[0][0] - basis @ corrections)
             blocks.extend(operator.bilinear)
             done.append(degrees)
@@ -81,6 +80,6 @@ def expand(
     lefts, rights = zip(*factors, strict=True)
     term = np.repeat(np.arange(len(done)), [len(right) for right in rights])
     variation = Variation(
-        names, lower, upper, np.array(done), term, np.hstack(lefts), np.vstack(rights), np.diag(1 / sizes)
+        names, lower, upper, np.array(done), term, np.hstack(lefts), np.vstack(rights)
     )
     return replace(centre, bilinear=tuple(blocks), variation=variation)

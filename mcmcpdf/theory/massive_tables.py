@@ -1,7 +1,7 @@
 """Massive neutral-current coefficient functions, tabulated once from LeProHQ.
 
-Hekhorn and Stratmann, arXiv:1805.09026; unpolarised, they are those of Laenen, Riemersma, Smith and van Neerven.
-The variables are ξ = Q²/m² and η = s/4m² - 1.
+Hekhorn and Stratmann, arXiv:1805.09026; unpolarised, they are those of Laenen, Riemersma, Smith and
+van Neerven. The variables are ξ = Q²/m² and η = s/4m² - 1.
 """
 
 from collections.abc import Callable
@@ -19,6 +19,10 @@ from mcmcpdf.cache import cached
 _LOG_XI = np.linspace(-4.6, 14.0, 48)
 # The functions level off at both ends.
 _LOG_ETA = np.linspace(-11.0, 19.0, 86)
+# Where LeProHQ's own grids stop being reliable.
+_LAST_LOG_XI = 7.3
+_LAST_LOG_ETA = 9.0
+_NOISY_LOG_ETA = (-2.4, -0.2)
 _PARITY_EVEN = [(projection, coupling) for projection in ("F2", "FL") for coupling in ("VV", "AA")]
 _LIGHT = [("F2", "VV"), ("FL", "VV"), ("xF3", "VA")]
 # Below this, z C(z) of a struck light quark is negligible, and its formula loses all digits.
@@ -35,24 +39,54 @@ def _library() -> ModuleType:
         config.DISABLE_JIT = previous
 
 
+def _sample(function: Callable[..., float], kinds: list[tuple[str, str]], log_xi: Array = _LOG_XI) -> Array:
+    """A scaling function (ξ, η, kinds), normalised to z C(z)."""
+    xis, etas = np.exp(log_xi), np.exp(_LOG_ETA)
+    table = [[[function(*kind, xi, eta) for kind in kinds] for eta in etas] for xi in xis]
+    return np.array(table) * xis[:, None, None] / np.pi
+
+
+def _step(values: Array, start: float, stop: float) -> Array:
+    """Rises from 0 at `start` to 1 at `stop`, with two continuous derivatives."""
+    t = np.clip((values - start) / (stop - start), 0, 1)
+    return t**3 * (10 - 15 * t + 6 * t**2)
+
+
+def _mend(exact: Callable[..., float], asymptotic: Callable[..., float]) -> Array:
+    """A second-order function that LeProHQ interpolates, made smooth in ξ so that masses can be fitted.
+
+    Near the threshold its grids are noisy at large ξ, by up to 1% of F₂: a spline in η bridges that stretch.
+    The power corrections fade out before the grids end in ξ, and level off where they end in η.
+    """
+    from scipy.interpolate import CubicSpline
+
+    log_xi = _LOG_XI[_LOG_XI < _LAST_LOG_XI]
+    table = _sample(exact, _PARITY_EVEN, log_xi)
+    sound = (_LOG_ETA < _NOISY_LOG_ETA[0]) | (_LOG_ETA > _NOISY_LOG_ETA[1])
+    bridged = CubicSpline(_LOG_ETA[sound], table[:, sound], axis=1)(_LOG_ETA)
+    table += _step(log_xi, 2, 4)[:, None, None] * (bridged - table)
+
+    result = np.repeat(_sample(asymptotic, _PARITY_EVEN[::2]), 2, axis=2)
+    inside = np.minimum(np.arange(len(_LOG_ETA)), np.searchsorted(_LOG_ETA, _LAST_LOG_ETA))
+    power_corrections = (table - result[: len(table)])[:, inside]
+    result[: len(table)] += _step(log_xi, _LAST_LOG_XI, _LAST_LOG_XI - 1.5)[:, None, None] * power_corrections
+    return result
+
+
 def _tabulate(order: int) -> Array:
     library = _library()
+    if order == 1:
+        return _sample(library.cg0, _PARITY_EVEN)
 
-    def first_order(xi: float, eta: float) -> list[float]:
-        return [library.cg0(*kind, xi, eta) for kind in _PARITY_EVEN]
-
-    def second_order(xi: float, eta: float) -> list[float]:
-        # The barred functions move the scale from m to Q.
-        pairs = [(library.cg1, library.cgBar1), (library.cq1, library.cqBarF1)]
-        heavy = [
-            c(*kind, xi, eta) + np.log(xi) * bar(*kind, xi, eta) for c, bar in pairs for kind in _PARITY_EVEN
-        ]
+    def light(projection: str, coupling: str, xi: float, eta: float) -> float:
         z = xi / (xi + 4 + 4 * eta)
-        return heavy + [(1 - z) * library.dq1(*kind, xi, eta) if z > _SMALLEST_Z else 0.0 for kind in _LIGHT]
+        return (1 - z) * library.dq1(projection, coupling, xi, eta) if z > _SMALLEST_Z else 0.0
 
-    functions = first_order if order == 1 else second_order
-    table = np.array([[functions(xi, eta) for eta in np.exp(_LOG_ETA)] for xi in np.exp(_LOG_XI)])
-    return table * np.exp(_LOG_XI)[:, None, None] / np.pi * (4 * np.pi) ** (2 * order - 2)
+    # The barred functions move the scale from m to Q.
+    log_xi = _LOG_XI[:, None, None]
+    gluon = _mend(library.cg1, library.cg1_.cg1hv) + log_xi * _sample(library.cgBar1, _PARITY_EVEN)
+    singlet = _mend(library.cq1, library.cq1_.cq1hv) + log_xi * _sample(library.cqBarF1, _PARITY_EVEN)
+    return (4 * np.pi) ** 2 * np.concatenate([gluon, singlet, _sample(light, _LIGHT)], axis=2)
 
 
 @cache

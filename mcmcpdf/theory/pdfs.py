@@ -17,7 +17,7 @@ from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.errors import InputError
 from mcmcpdf.theory.combination import PLAIN, THRESHOLD, Combination
 from mcmcpdf.theory.coupling import Qcd, fixed_values
-from mcmcpdf.theory.expansion import envelope, expand
+from mcmcpdf.theory.expansion import expand
 from mcmcpdf.theory.flavours import INPUT_FLAVOURS, combination
 from mcmcpdf.theory.grid import Grid
 from mcmcpdf.theory.limits import Q2_MAX, X_MIN, check_coupling, free_bounds
@@ -141,7 +141,7 @@ def pdf_operator(
         return build({})
 
     def errors(rows: Array) -> Array:
-        floor = 0.01 * np.tile(envelope(points[0].clip(max=0.9)), len(flavours))
+        floor = 0.01 * np.tile((1 - points[0].clip(max=0.9)) ** 3, len(flavours))
         return _PRECISION * np.sqrt(len(rows)) * (np.abs(rows) + floor)
 
     operator = expand(build, bounds, errors, map)

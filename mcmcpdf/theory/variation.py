@@ -1,7 +1,7 @@
 """How an operator depends on α_s and the masses: a sparse polynomial whose matrices have low rank.
 
-The polynomial is in Newton's form on nested Chebyshev nodes (Chkifa, Cohen and Schwab, Found. Comput. Math. 14,
-601), so that each term corrects the earlier ones at one more node.
+The polynomial is in Newton's form on nested Chebyshev nodes, so that each term corrects the earlier ones at
+one more node (Chkifa, Cohen and Schwab, Found. Comput. Math. 14, 601).
 """
 
 from collections.abc import Callable
@@ -13,12 +13,10 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.records import record
 
-# Chebyshev extrema, in an order that keeps every leading subset well spread.
-NODES = np.cos(np.pi * np.array([8, 0, 16, 4, 12, 2, 14, 10, 6, 1, 15, 9, 7, 13, 3, 5, 11]) / 16)
+# Chebyshev extrema in Leja's order: each is the farthest from the earlier ones, by the product of distances.
+NODES = np.cos(np.pi * np.array([8, 0, 16, 5, 12, 3, 10, 14, 6, 2, 11, 7, 13, 4, 9, 1, 15]) / 16)
 _NORMS = np.array([np.prod(node - NODES[:degree]) for degree, node in enumerate(NODES)])
 
-# Singular values are in units of the points' errors, for inputs of a typical size.
-_SMALLEST_SINGULAR_VALUE = 2e-3
 # Room for finite differences at a bound, as a share of half the range.
 _MARGIN = 1e-3
 
@@ -38,15 +36,6 @@ def newton_basis(degrees: Array, position: Array) -> tuple[Array, Array]:
     return values.prod(axis=2) / norms, np.array(gradient) / norms
 
 
-def leading_directions(matrix: Array) -> Array:
-    """The left singular vectors that matter."""
-    if len(matrix) > matrix.shape[1]:
-        left = matrix @ leading_directions(matrix.T)
-        return left / np.linalg.norm(left, axis=0)
-    squares, vectors = np.linalg.eigh(matrix @ matrix.T)
-    return vectors[:, squares > _SMALLEST_SINGULAR_VALUE**2]
-
-
 @record
 class Variation:
     """The change of the linear rows from the middle of the ranges: Σₖ basisₖ(parameters) leftₖ rightₖ."""
@@ -56,9 +45,8 @@ class Variation:
     upper: Array
     degrees: Array  # (K, parameters); the first term is the constant, which has no factors here
     term: Array  # (rank,): the term that each factor belongs to, in increasing order
-    left: Array  # (rows, rank): orthonormal within a term, in units of the rows' errors
+    left: Array  # (rows, rank)
     right: Array  # (rank, F)
-    metric: Array  # takes inputs to units of their typical size
 
     def basis(self, theory: Array) -> tuple[Array, Array]:
         half = (self.upper - self.lower) / 2
@@ -92,16 +80,4 @@ class Variation:
         return change, pull_back
 
     def project(self, matrix: Array) -> "Variation":
-        """The variation on fewer inputs, where its ranks are lower."""
-        metric = np.linalg.qr(self.metric @ matrix, mode="r")
-        right, typical_inputs = self.right @ matrix, np.linalg.pinv(metric)
-        terms, lefts, rights = [self.term[:0]], [self.left[:, :0]], [right[:0]]
-        for term in np.unique(self.term):
-            own = self.term == term
-            kept = leading_directions(right[own] @ typical_inputs)
-            terms.append(np.full(kept.shape[1], term))
-            lefts.append(self.left[:, own] @ kept)
-            rights.append(kept.T @ right[own])
-        return replace(
-            self, term=np.concatenate(terms), left=np.hstack(lefts), right=np.vstack(rights), metric=metric
-        )
+        return replace(self, right=self.right @ matrix)
