@@ -9,6 +9,8 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
+from typing import cast
 
 import hoppet
 import numpy as np
@@ -36,7 +38,7 @@ def start(settings: TheorySettings, x_min: float, q2_max: float, dy: float = 0.0
     else:
         hoppet.SetPoleMassVFN(settings.m_charm, settings.m_bottom, settings.m_top or _NO_TOP)
     mu_r, mu_f, m_z = settings.renormalisation_scale, settings.factorisation_scale, settings.electroweak.m_z
-    y_max, q_max = math.ceil(-math.log(x_min)), 1.1 * math.sqrt(q2_max) * max(mu_f, 1)
+    y_max, q_max = math.ceil(-math.log(x_min)), 1.1 * math.sqrt(q2_max) * max(mu_f, 1) ** 2
     hoppet.StartExtended(y_max, dy, 1.0, q_max, dy / 4, settings.loops, -6, hoppet.factscheme_MSbar)
     # HOPPET takes sin²θ from the two masses.
     m_w = m_z * math.sqrt(1 - settings.electroweak.sin2_theta_w)
@@ -90,7 +92,9 @@ def _kinematic_range(data: Data) -> tuple[float, float]:
 
 def _predict(settings: TheorySettings, data: Data, pdfs: InputPdfs) -> Array:
     evolve(settings, pdfs)
-    return np.concatenate([cross_sections(settings, s.process, s.kinematics) for s in data.sets])
+    return np.concatenate(
+        [cross_sections(settings, cast(DisProcess, s.process), s.kinematics) for s in data.sets]
+    )
 
 
 def hoppet_predictions(settings: TheorySettings, data: Data, pdfs: InputPdfs, dy: float = 0.025) -> Array:
@@ -108,13 +112,13 @@ def hoppet_operator(settings: TheorySettings, data: Data, dy: float = 0.025) -> 
     nodes = _STRETCH * (1 - x) - np.log(x)
     known: dict[float, Array] = {}
 
-    def basis(point: float) -> Array:
+    def column_input(unit: Array, node: int, point: float) -> Array:
         if point not in known:
             known[point] = lagrange_weights(nodes, np.array([_STRETCH * (1 - point) - math.log(point)]))[0]
-        return known[point]
+        return unit * known[point][node]
 
     columns = [
-        _predict(settings, data, lambda point, unit=unit, node=node: unit * basis(point)[node])
+        _predict(settings, data, partial(column_input, unit, node))
         for unit in np.eye(len(INPUT_FLAVOURS))
         for node in range(1, _NODES + 1)
     ]

@@ -1,7 +1,7 @@
 """DIS observables as a matrix on the input PDFs, in the card's heavy-quark scheme.
 
-FONLL (Forte, Laenen, Nason, Rojo, arXiv:1001.2312) is massive + damping × (massless - massless limit), once for
-charm and once for bottom. Each piece takes the PDFs and coupling of its own flavour number.
+FONLL (Forte, Laenen, Nason, Rojo, arXiv:1001.2312) is massive + damping × (massless - massless limit), once
+for charm and once for bottom. Each piece takes the PDFs and coupling of its own flavour number.
 """
 
 import math

@@ -7,7 +7,7 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.theory.constants import beta_coefficients
 from mcmcpdf.theory.coupling import Qcd
-from mcmcpdf.theory.flavours import CHANNELS, FlavourMap, combination, input_channels
+from mcmcpdf.theory.flavours import FlavourMap, combination, input_channels
 from mcmcpdf.theory.grid import Grid, lagrange_weights
 from mcmcpdf.theory.matching import matching_map
 from mcmcpdf.theory.splitting import splitting_matrices
@@ -83,7 +83,7 @@ class _FixedFlavours:
             points, places = np.nonzero(steps == step)
             evolution = FlavourMap.from_sectors(self.nf, *self._sectors(step))
             at_start[:, points] += evolution.pull(rows[:, points] * weights[points, places, None])
-        return sum(at_start[channel] @ self.start[channel].T for channel in range(CHANNELS))
+        return np.tensordot(at_start, self.start, ((0, 2), (0, 2)))
 
 
 class Evolution:

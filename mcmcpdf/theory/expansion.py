@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
+from mcmcpdf.errors import InputError
 from mcmcpdf.theory.operator import Operator
 from mcmcpdf.theory.typical import smooth_inputs, typical_input
 from mcmcpdf.theory.variation import NODES, Variation, newton_basis
@@ -77,9 +78,12 @@ def expand(
             done.append(degrees)
             if np.linalg.norm(corrections[-1] / scale) > _TOLERANCE:
                 large.add(degrees)
+                if max(degrees) == len(NODES) - 1:
+                    raise InputError(
+                        f"parameters.{names[np.argmax(degrees)]}: predictions vary too much between "
+                        "min and max to be interpolated; narrow the bounds"
+                    )
     lefts, rights = zip(*factors, strict=True)
     term = np.repeat(np.arange(len(done)), [len(right) for right in rights])
-    variation = Variation(
-        names, lower, upper, np.array(done), term, np.hstack(lefts), np.vstack(rights)
-    )
+    variation = Variation(names, lower, upper, np.array(done), term, np.hstack(lefts), np.vstack(rights))
     return replace(centre, bilinear=tuple(blocks), variation=variation)

@@ -32,7 +32,7 @@ def _setting_range(card: Card, key: str) -> tuple[float, float]:
         return value, value
     if value.min is None or value.max is None:
         raise InputError(
-            f"parameters.{setting}: a free {key} needs min and max, since predictions are interpolated between them"
+            f"parameters.{setting}: a free {key} needs min and max, to interpolate predictions between"
         )
     return value.min, value.max
 
@@ -58,14 +58,15 @@ def free_bounds(card: Card) -> Bounds:
     for key in sorted(free.keys() - {"alpha_s"}):
         if not (settings.is_massive and settings.fonll_damping):
             raise InputError(
-                f"theory.{key}: a free mass needs a FONLL scheme with its damping, since otherwise predictions "
-                "jump whenever the threshold crosses a data point"
+                f"theory.{key}: a free mass needs a FONLL scheme with its damping, since otherwise "
+                "predictions jump whenever the threshold crosses a data point"
             )
     lightest = ranges["m_charm"][0]
     if settings.is_massive and settings.q0_squared > lightest**2 * (1 + 1e-12):
         raise InputError(
-            f"theory.q0_squared: FONLL generates charm at its threshold, so the starting scale {settings.q0_squared:g} "
-            f"must not exceed the square of the lightest allowed m_charm, {lightest**2:g}"
+            f"theory.q0_squared: FONLL generates charm at its threshold, so the starting scale "
+            f"{settings.q0_squared:g} must not exceed the square of the lightest allowed m_charm, "
+            f"{lightest**2:g}"
         )
     if settings.q0_squared > Q2_MAX:
         raise InputError(f"theory.q0_squared: {settings.q0_squared:g} is above {Q2_MAX:g}")
@@ -80,8 +81,9 @@ def check_coupling(card: Card, q2: float) -> None:
     lowest = min(q2, qcd.q0_squared * qcd.scale_ratio)
     if np.max(qcd.running_alpha_s(lowest)) > _LARGEST_COUPLING:
         raise InputError(
-            f"theory.alpha_s: with α_s(m_Z) = {np.max(qcd.alpha_s):g} the coupling exceeds {_LARGEST_COUPLING} at "
-            f"μ_R² = {lowest:g} GeV²; lower it, or raise the starting scale, the Q² cut or the scale factors"
+            f"theory.alpha_s: with α_s(m_Z) = {np.max(qcd.alpha_s):g} the coupling exceeds "
+            f"{_LARGEST_COUPLING} at μ_R² = {lowest:g} GeV²; lower it, or raise the starting scale, "
+            "the Q² cut or the scale factors"
         )
 
 

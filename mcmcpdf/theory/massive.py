@@ -54,8 +54,8 @@ def massive(probe: Probe, nf: int, mass2: float) -> Series:
 def massless_limit(probe: Probe, nf: int, mass2: float) -> Series:
     """What the massive and the massless result have in common.
 
-    It is what the quark adds to the massless result, expanded in the `nf`-flavour PDFs and coupling: run to the
-    mass, match, and run back (Buza et al., hep-ph/9612398). In FONLL-B only the logarithms reach order a².
+    It is what the quark adds to the massless result, expanded in the `nf`-flavour PDFs and coupling: run to
+    the mass, match, and run back (Buza et al., hep-ph/9612398). FONLL-B has only the logarithms of order a².
     """
     order = _order(probe)
     only_logarithms = order == probe.settings.loops

@@ -62,7 +62,7 @@ def _mend(exact: Callable[..., float], asymptotic: Callable[..., float]) -> Arra
 
     log_xi = _LOG_XI[_LOG_XI < _LAST_LOG_XI]
     table = _sample(exact, _PARITY_EVEN, log_xi)
-    sound = (_LOG_ETA < _NOISY_LOG_ETA[0]) | (_LOG_ETA > _NOISY_LOG_ETA[1])
+    sound = (_NOISY_LOG_ETA[0] > _LOG_ETA) | (_NOISY_LOG_ETA[1] < _LOG_ETA)
     bridged = CubicSpline(_LOG_ETA[sound], table[:, sound], axis=1)(_LOG_ETA)
     table += _step(log_xi, 2, 4)[:, None, None] * (bridged - table)
 
@@ -93,8 +93,8 @@ def _tabulate(order: int) -> Array:
 def coefficient_table(order: int) -> Callable[[Array, Array], Array]:
     """z C(z) at order aᵒʳᵈᵉʳ as a function of ln ξ and ln η, with the functions on a new last axis.
 
-    The gluon's come first: F₂ and F_L, each for vector and axial couplings. At second order the singlet's follow,
-    and then (1 - z) times those of a struck light quark in F₂, F_L and xF₃.
+    The gluon's come first: F₂ and F_L, each for vector and axial couplings. At second order the singlet's
+    follow, and then (1 - z) times those of a struck light quark in F₂, F_L and xF₃.
     """
     from scipy.interpolate import NdBSpline, make_interp_spline
 

@@ -51,7 +51,7 @@ def alpha_s(card: Card, q2: Array, theory: Array, active: Array | None = None) -
 
 
 def thresholds(card: Card, theory: Array) -> Array:
-    """The masses (n, quarks) at which charm, bottom and perhaps top become active; none if their number is fixed."""
+    """The masses (n, quarks) at which charm, bottom and perhaps top turn on; none in a ZM-FFNS scheme."""
     squares = [np.broadcast_to(square, len(theory)) for square in _qcd(card, theory.T).thresholds]
     return np.sqrt(np.reshape(squares, (-1, len(theory))).T)
 

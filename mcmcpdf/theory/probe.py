@@ -83,7 +83,7 @@ class Probe:
         return np.array(couplings) * _TAGGED[self.process.flavour][:, None]
 
     def charged_couplings(self, strengths: Array) -> Array:
-        """Couplings of a W that is absorbed by each quark or its antiquark with the summed |V|² `strengths`."""
+        """Couplings of a W that each quark or its antiquark absorbs with the summed |V|² `strengths`."""
         half = strengths[:, None] / 2
         signed = -self.process.lepton_charge * np.sign(_CHARGE) * half
         even = PLUS @ half + MINUS @ signed

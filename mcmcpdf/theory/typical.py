@@ -5,8 +5,6 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.theory.flavours import INPUT_FLAVOURS
 
-_CORRELATION_LENGTH = 3.0
-
 
 def typical_input(x: Array) -> Array:
     """The node values (1, F) of a proton of roughly the right shape."""
@@ -16,10 +14,10 @@ def typical_input(x: Array) -> Array:
     return np.concatenate(flavours)[None]
 
 
-def smooth_inputs(x: Array) -> Array:
-    """L, such that L z with z ~ N(0, 1) is each flavour's usual size times a Matérn 5/2 process in logit x."""
+def smooth_inputs(x: Array, correlation_length: float = 3.0) -> Array:
+    """L, where L z with z ~ N(0, 1) is each flavour's usual size times a Matérn 5/2 process in logit x."""
     position = np.log(x / (1 - x))
-    distance = np.sqrt(5) * np.abs(position[:, None] - position) / _CORRELATION_LENGTH
+    distance = np.sqrt(5) * np.abs(position[:, None] - position) / correlation_length
     variances, modes = np.linalg.eigh((1 + distance + distance**2 / 3) * np.exp(-distance))
     process = modes * np.sqrt(np.maximum(variances, 0))
     # The slow fall leaves room for a sea that is as large as the valence quarks at large x.

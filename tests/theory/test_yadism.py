@@ -19,13 +19,17 @@ from tests.theory.toy import make_evolution, node_values
 PYTHON = os.environ.get("YADISM_PYTHON", "")
 pytestmark = [
     pytest.mark.yadism,
-    pytest.mark.skipif(not PYTHON, reason="needs YADISM_PYTHON, the Python of an environment that has yadism"),
+    pytest.mark.skipif(
+        not PYTHON, reason="needs YADISM_PYTHON, the Python of an environment that has yadism"
+    ),
 ]
 
 TOLERANCE = 5e-3  # of F₂
 PARTONS = [21, *range(-6, 0), *range(1, 7)]
 TABLE_X = np.concatenate([np.geomspace(1e-5, 0.1, 80)[:-1], np.linspace(0.1, 1, 120)])
-HERA_X, HERA_Q2 = np.array([[4e-5, 3.5], [0.01, 6.5], [4e-4, 27.0], [0.2, 90.0], [0.004, 300.0], [0.05, 3000.0], [0.65, 2e4]]).T
+HERA_X, HERA_Q2 = np.array(
+    [[4e-5, 3.5], [0.01, 6.5], [4e-4, 27.0], [0.2, 90.0], [0.004, 300.0], [0.05, 3000.0], [0.65, 2e4]]
+).T
 ORDERS = {"FONLL-A": "NLO", "FONLL-B": "NLO", "FONLL-C": "NNLO"}
 
 
@@ -35,7 +39,10 @@ def yadism(evolution, nf, process, theory, x=HERA_X, q2=HERA_Q2):
     scales = {}
     for scale in q2.tolist():
         pdfs = (interpolation @ evolution.pdfs(PARTONS, scale, nf, values))[..., 0].tolist()
-        scales[scale] = {"pdfs": dict(zip(PARTONS, pdfs, strict=True)), "a": float(evolution.qcd.coupling(scale, nf))}
+        scales[scale] = {
+            "pdfs": dict(zip(PARTONS, pdfs, strict=True)),
+            "a": float(evolution.qcd.coupling(scale, nf)),
+        }
     points = [{"x": one_x, "Q2": one_q2} for one_x, one_q2 in zip(x, q2, strict=True)]
     flavour = "total" if process.flavour == "all" else process.flavour
     observables = {
@@ -47,7 +54,9 @@ def yadism(evolution, nf, process, theory, x=HERA_X, q2=HERA_Q2):
     }
     finished = subprocess.run(
         [PYTHON, Path(__file__).with_name("yadism_runner.py")],
-        input=json.dumps({"theory": theory, "observables": observables, "scales": scales, "x": TABLE_X.tolist()}),
+        input=json.dumps(
+            {"theory": theory, "observables": observables, "scales": scales, "x": TABLE_X.tolist()}
+        ),
         stdout=subprocess.PIPE,
         text=True,
         check=True,
@@ -58,18 +67,22 @@ def yadism(evolution, nf, process, theory, x=HERA_X, q2=HERA_Q2):
 
 
 def probes(settings, evolution, process, x, q2):
-    return [Probe(settings, evolution.grid, process, x, q2, np.outer(unit, np.ones(len(x)))) for unit in np.eye(3)]
+    return [
+        Probe(settings, evolution.grid, process, x, q2, np.outer(unit, np.ones(len(x)))) for unit in np.eye(3)
+    ]
 
 
 def ours(settings, evolution, process, nf, piece):
     """F₂, F_L and xF₃ of one piece at the HERA points."""
-    rows = [evaluate(piece(each), each, evolution, nf) for each in probes(settings, evolution, process, HERA_X, HERA_Q2)]
+    rows = [
+        evaluate(piece(each), each, evolution, nf)
+        for each in probes(settings, evolution, process, HERA_X, HERA_Q2)
+    ]
     return np.array([evolution.pull(each, HERA_Q2, nf) for each in rows]) @ node_values(evolution.grid.x)[0]
 
 
 def assert_close(found, expected, f2):
     error = np.abs(found - expected) / f2
-    print("largest error in units of F2:", error.max(axis=1))
     assert error.max() < TOLERANCE
 
 
@@ -91,7 +104,9 @@ def test_heavy_quark_pieces(scheme, process, nf, piece, name):
     evolution = make_evolution(settings, TABLE_X[0])
     order = settings.loops - 1
     light = ours(settings, evolution, process, nf, lambda probe: massless(probe, nf, order))
-    heavy = ours(settings, evolution, process, nf, lambda probe: piece(probe, nf, evolution.qcd.threshold(nf + 1)))
+    heavy = ours(
+        settings, evolution, process, nf, lambda probe: piece(probe, nf, evolution.qcd.threshold(nf + 1))
+    )
     theory = {"FNS": name, "NfFF": nf, "PTO": order, "PTODIS": 1 if scheme == "FONLL-A" else 2}
     if scheme == "FONLL-B":
         expected = yadism(evolution, nf, process, theory | {"FONLLParts": "massive"})

@@ -1,7 +1,7 @@
 """Run by yadism's own Python: structure functions for the JSON request on standard input.
 
-yadism convolves each kernel with each of its basis functions, which takes minutes. Here its kernels, couplings and
-target-mass corrections meet the given PDFs directly.
+yadism convolves each kernel with each of its basis functions, which takes minutes. Here its kernels,
+couplings and target-mass corrections meet the given PDFs directly.
 """
 
 import json
@@ -77,14 +77,18 @@ def compute(function, scales, log_x):
         for order in filter(kernel.has_order, function.orders):
             if distribution := coefficient[order]():
                 point = coefficient.convolution_point()
-                total += scale["a"] ** order * convolve(distribution, point, z_max, lambda x, f=spline: f(np.log(x)))
+                total += scale["a"] ** order * convolve(
+                    distribution, point, z_max, lambda x, f=spline: f(np.log(x))
+                )
     function.res.orders[0, 0, 0, 0] = [np.array(total), np.array(0.0)]
 
 
 if __name__ == "__main__":
     yadism.log.silent_mode = True
     request = json.load(sys.stdin)
-    EvaluatedStructureFunction.compute_local = lambda self: compute(self, request["scales"], np.log(request["x"]))
+    EvaluatedStructureFunction.compute_local = lambda self: compute(
+        self, request["scales"], np.log(request["x"])
+    )
     runner = Runner(THEORY | request["theory"], OBSERVABLES | request["observables"])
     results = [runner.observables[name].get_result() for name in request["observables"]["observables"]]
     json.dump([[float(point.orders[0, 0, 0, 0][0]) for point in result] for result in results], sys.stdout)
