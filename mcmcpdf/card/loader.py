@@ -9,11 +9,12 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from mcmcpdf.card.card import Card
-from mcmcpdf.card.text import MEGABYTE, parse_number, quoted
+from mcmcpdf.card.text import MEGABYTE, nearest, parse_number, quoted
 from mcmcpdf.card.yaml_tree import Lines, read_yaml
 from mcmcpdf.errors import InputError
 
 MAX_CARD_BYTES = MEGABYTE
+MAX_CARD_ENTRIES = 20_000
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
 _LEADING_PLACE = re.compile(r"(\w+(?:\.\w+|\[\d+\])+):? ")
@@ -34,6 +35,8 @@ def load_card(path: str | os.PathLike[str]) -> Card:
     tree = read_yaml(path, MAX_CARD_BYTES, _convert, lines)
     if not isinstance(tree, dict):
         raise InputError(f"{path}: a run card is a YAML mapping with the keys data, pdfs and parameters")
+    if len(lines) > MAX_CARD_ENTRIES:
+        raise InputError(f"{path}: more than the limit of {MAX_CARD_ENTRIES} entries")
     try:
         return Card.model_validate(tree, context={"folder": path.absolute().parent})
     except ValidationError as error:
@@ -87,7 +90,11 @@ def _cause(error: ErrorDetails) -> str:
     kind, message, value = error["type"], error["msg"], error["input"]
     if kind == "missing":
         return f"the key '{error['loc'][-1]}' is missing"
-    if kind in ("value_error", "unknown_key"):
+    if kind == "unknown_key":
+        return (
+            f"unknown key; the nearest valid one is '{nearest(error['ctx']['key'], error['ctx']['valid'])}'"
+        )
+    if kind == "value_error":
         return message.removeprefix("Value error, ")
     if value == "":
         return "has no value"

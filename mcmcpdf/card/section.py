@@ -8,8 +8,6 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, mode
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticCustomError
 
-from mcmcpdf.card.text import nearest
-
 
 class Section(BaseModel):
     """Immutable, with no unknown keys and no NaN or infinite numbers. Choices take any letter case."""
@@ -25,13 +23,11 @@ class Section(BaseModel):
         entries = {}
         for key, value in given.items():
             if key not in fields:
-                context = {"key": key, "nearest": nearest(str(key), fields)}
-                raise PydanticCustomError(
-                    "unknown_key", "unknown key; the nearest valid one is '{nearest}'", context
-                )
-            if value != "" or not isinstance(
-                fields[key].default, Section
-            ):  # an empty section has its defaults
+                # The loader looks for the nearest key, and only for the one error that it shows.
+                context = {"key": key, "valid": tuple(fields)}
+                raise PydanticCustomError("unknown_key", "unknown key '{key}'", context)
+            is_empty_section = value == "" and isinstance(fields[key].default, Section)
+            if not is_empty_section:
                 entries[key] = _as_chosen(fields[key], value)
         return entries
 

@@ -15,7 +15,7 @@ from mcmcpdf.card.text import quoted, read_text
 from mcmcpdf.errors import InputError
 
 MAX_DEPTH = 20
-MAX_ALIASED_NODES = 100_000
+MAX_ALIASED_NODES = 20_000
 
 # The line of each entry, by the identity of its dict or list and its key or index.
 Lines = dict[tuple[int, str | int], int]

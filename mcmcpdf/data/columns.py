@@ -13,6 +13,9 @@ from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
 from mcmcpdf.errors import InputError
 
 MAX_FILE_BYTES = 32 * MEGABYTE
+MAX_POINTS = 100_000
+MAX_SOURCES = 10_000
+MAX_LINES = 3 * MAX_POINTS
 MAX_MAGNITUDE = 1e100  # so that squares and products stay finite
 
 
@@ -21,6 +24,12 @@ class ErrorColumn(NamedTuple):
     kind: Literal["statistical", "uncorrelated", "correlated"]
     scaled: bool
     errors: Array  # absolute
+
+
+def numbered_lines(path: Path, text: str, first: int = 1) -> list[tuple[int, str]]:
+    if text.count("\n") > MAX_LINES:
+        raise InputError(f"{path}: longer than the limit of {MAX_LINES} lines")
+    return list(enumerate(text.split("\n"), first))
 
 
 def to_numbers(cells: Sequence[object], place: str, columns: Sequence[str] = ()) -> Array:

@@ -7,12 +7,12 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.text import read_text
-from mcmcpdf.data.columns import MAX_FILE_BYTES, to_numbers
+from mcmcpdf.data.columns import MAX_FILE_BYTES, MAX_MAGNITUDE, to_numbers
 from mcmcpdf.data.dataset import DataSet, own_prefix
 from mcmcpdf.data.delimited import content_lines, find_separator, is_comment, split_rows, with_decimal_points
 from mcmcpdf.errors import InputError
 
-MAX_POINTS = 2000
+MAX_MATRIX_ROWS = 2000
 
 # On the scale of the correlation matrix.
 _ROUNDING = 1e-6
@@ -21,11 +21,11 @@ _SMALLEST_EIGENVALUE = 1e-9
 
 def read_covariance(path: Path, points: int) -> Array:
     """A square table in the squared units of the values, with a row for each point before cuts."""
-    if points > MAX_POINTS:
-        raise InputError(f"{path}: a set with a covariance matrix may have at most {MAX_POINTS} points")
+    if points > MAX_MATRIX_ROWS:
+        raise InputError(f"{path}: a set with a covariance matrix may have at most {MAX_MATRIX_ROWS} points")
     lines = [
         (number, line)
-        for number, line in content_lines(read_text(path, 4 * MAX_FILE_BYTES))
+        for number, line in content_lines(path, read_text(path, 4 * MAX_FILE_BYTES))
         if not is_comment(line)
     ]
     if len(lines) != points:
@@ -78,6 +78,11 @@ def add_covariance(data_set: DataSet, covariance: Array, origin: str) -> DataSet
     )
 
 
+def _lacks_diagonal(data_set: DataSet) -> Array:
+    """Errors that are zero, or lost in the rounding of their values."""
+    return np.sqrt(data_set.diagonal_variance) <= 1e-12 * np.abs(data_set.values) + 1 / MAX_MAGNITUDE
+
+
 def with_diagonal(data_set: DataSet, origin: str) -> DataSet:
     """Give every point a diagonal error, if need be out of the set's own fixed sources.
 
@@ -85,12 +90,12 @@ def with_diagonal(data_set: DataSet, origin: str) -> DataSet:
     """
     own = np.array([name.startswith(own_prefix(data_set.name)) for name in data_set.sources], dtype=bool)
     own &= ~data_set.scaled
-    if not data_set.diagonal_variance.all() and own.any() and len(data_set.values) <= MAX_POINTS:
+    if _lacks_diagonal(data_set).any() and own.any() and len(data_set.values) <= MAX_MATRIX_ROWS:
         columns = data_set.correlated[:, own]
         covariance = columns @ columns.T + np.diag(data_set.uncorrelated_fixed**2)
         rest = replace(data_set.select_sources(~own), uncorrelated_fixed=np.zeros(len(columns)))
         data_set = add_covariance(rest, covariance, origin)
-    for point in np.flatnonzero(data_set.diagonal_variance == 0)[:1]:
+    for point in np.flatnonzero(_lacks_diagonal(data_set))[:1]:
         raise InputError(
             f"{origin}, point {data_set.rows[point] + 1}: its uncorrelated error is zero; every point "
             "needs a statistical or uncorrelated error, or a positive definite covariance matrix"

@@ -64,7 +64,7 @@ def _error_column(path: Path, heading: Heading, numbers: Array, values: Array) -
 
 
 def _read_columns(path: Path, text: str) -> list[tuple[Heading, Array]]:
-    lines = content_lines(text)
+    lines = content_lines(path, text)
     start, separator, headings = find_header(path, lines)
     rows = split_rows(path, lines[start + 1 :], separator)
     if not rows:

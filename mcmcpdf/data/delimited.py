@@ -5,6 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 
+from mcmcpdf.data.columns import MAX_SOURCES, numbered_lines
 from mcmcpdf.errors import InputError
 
 Row = tuple[int, list[str]]  # the line's number, and its cells
@@ -13,9 +14,9 @@ Row = tuple[int, list[str]]  # the line's number, and its cells
 _FAILED_CELL = re.compile(r'#(#+|[^\W\d][\w/]*[!?]|N/?[A-Z])"?\s*[,;\t|]\s*"?[-+.\d#]')
 
 
-def content_lines(text: str) -> list[tuple[int, str]]:
+def content_lines(path: Path, text: str) -> list[tuple[int, str]]:
     """Numbered lines, without empty ones. Q² becomes Q2, and unusual spaces become plain ones."""
-    lines = enumerate(unicodedata.normalize("NFKC", text).split("\n"), 1)
+    lines = numbered_lines(path, unicodedata.normalize("NFKC", text))
     return [(number, line) for number, line in lines if line.strip(' \t,;|"')]
 
 
@@ -32,6 +33,8 @@ def split_cells(path: Path, number: int, line: str, separator: str) -> list[str]
     """A line's cells, without trailing empty ones."""
     if separator == " ":
         line = line.replace("\t", " ").strip()
+    if line.count(separator) > 20 * MAX_SOURCES:
+        raise InputError(f"{path}, line {number}: too many columns; the limit is {MAX_SOURCES} sources")
     try:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error as error:

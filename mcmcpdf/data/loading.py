@@ -10,7 +10,7 @@ from mcmcpdf.arrays import Map
 from mcmcpdf.cache import cached, digest, file_digest
 from mcmcpdf.card.data import DataSettings, SetSettings
 from mcmcpdf.card.text import check_file, quoted, read_text
-from mcmcpdf.data.columns import MAX_FILE_BYTES
+from mcmcpdf.data.columns import MAX_FILE_BYTES, MAX_POINTS, MAX_SOURCES
 from mcmcpdf.data.commondata import read_commondata
 from mcmcpdf.data.commondata_metadata import METADATA
 from mcmcpdf.data.covariance import add_covariance, read_covariance, with_diagonal, without_errors
@@ -24,8 +24,6 @@ from mcmcpdf.data.xfitter import read_xfitter
 from mcmcpdf.data.xfitter_header import HEADER_START
 from mcmcpdf.errors import InputError
 
-MAX_POINTS = 100_000
-MAX_SOURCES = 10_000
 MAX_POINTS_TIMES_SOURCES = 30_000_000
 
 

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
 from mcmcpdf.card.text import quoted
+from mcmcpdf.data.columns import numbered_lines
 from mcmcpdf.errors import InputError
 
 MAX_HEADER_CHARACTERS = 200_000
@@ -61,7 +62,7 @@ def split_file(path: Path, text: str) -> tuple[Header, list[tuple[int, str]]]:
     if start is None:
         raise InputError(f"{path}: no &Data namelist")
     first_line = text.count("\n", 0, start.start()) + 1
-    lines = enumerate(text[start.start() :].split("\n"), first_line)
+    lines = numbered_lines(path, text[start.start() :], first_line)
     groups: list[list[str]] = []
     table: list[tuple[int, str]] = []
     inside = False
@@ -74,7 +75,10 @@ def split_file(path: Path, text: str) -> tuple[Header, list[tuple[int, str]]]:
             groups.append([])
         if inside:
             groups[-1].append(_STRING_OR_COMMENT.sub(lambda found: found[0] * (found[0][0] != "!"), line))
-            inside = not _GROUP_END.search(_STRING_OR_COMMENT.sub("", line))
+            bare = _STRING_OR_COMMENT.sub("", line)
+            if len(groups) == 1 and ("'" in bare or '"' in bare):
+                raise InputError(f"{path}, line {number}: a quote is not closed")
+            inside = not _GROUP_END.search(bare)
         else:
             table.append((number, line.partition("!")[0]))
     if inside:

@@ -8,32 +8,20 @@ features each form is diagonalised, and its small eigenvalues are dropped.
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.flavours import INPUT_FLAVOURS
 from mcmcpdf.theory.hadronic_block import SumsOfSquares
 from mcmcpdf.theory.hadronic_folding import QuadraticForms
+from mcmcpdf.theory.typical import smooth_inputs
 
 # Relative to a cross section's spread under the process.
-_FEATURE_TOLERANCE = 1e-6
-_EIGENVALUE_TOLERANCE = 3e-7
-_CORRELATION_LENGTH = 2.0
+_FEATURE_TOLERANCE = 1.3e-7
+_EIGENVALUE_TOLERANCE = 4e-7
+_CORRELATION_LENGTH = 2.0  # short enough for Chebyshev polynomials of degree 10
 _PART_SIZE = 8
-
-
-def _smooth_inputs(x: Array) -> Array:
-    """L: for each flavour, its usual size times a Matérn 5/2 process in the logit of x."""
-    position = np.log(x / (1 - x))
-    distance = np.sqrt(5) * np.abs(position[:, None] - position) / _CORRELATION_LENGTH
-    variances, modes = np.linalg.eigh((1 + distance + distance**2 / 3) * np.exp(-distance))
-    process = modes * np.sqrt(np.maximum(variances, 0))
-    # The slow fall leaves room for a sea that is as large as the valence quarks at large x.
-    valence, sea = 3 * x**0.6 * (1 - x) ** 2, 0.15 * x**-0.2 * (1 - x) ** 2
-    sizes = np.concatenate([10 * sea, valence, valence / 2, sea, sea, sea])
-    return sizes[:, None] * np.kron(np.eye(len(INPUT_FLAVOURS)), process)
 
 
 def compress(forms: QuadraticForms, x: Array) -> tuple[Array, tuple[SumsOfSquares, ...]]:
     """The basis (features, F), and the forms on those features."""
-    smooth = _smooth_inputs(x)
+    smooth = smooth_inputs(x, _CORRELATION_LENGTH)
     count = max(12, 400 // forms.count)
     samples = smooth @ np.random.default_rng(0).standard_normal((len(smooth), count))
     gradients = forms.times(samples)
@@ -42,7 +30,7 @@ def compress(forms: QuadraticForms, x: Array) -> tuple[Array, tuple[SumsOfSquare
     gradients = (gradients / sizes[:, None, None]).mT.reshape(-1, len(smooth)) / np.sqrt(count)
     whitened = gradients @ smooth
     squares, directions = np.linalg.eigh(whitened.T @ whitened)
-    kept = np.flatnonzero(squares > _FEATURE_TOLERANCE**2)[::-1]
+    kept = np.flatnonzero(squares / forms.count > _FEATURE_TOLERANCE**2)[::-1]
     # The features are directionsᵀ L⁻¹ v, written without the ill-conditioned inverse.
     basis = (whitened @ directions[:, kept] / squares[kept]).T @ gradients
 

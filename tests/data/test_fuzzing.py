@@ -1,0 +1,78 @@
+"""Whatever is done to a file, it gives sound data or one line of refusal."""
+
+import re
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from mcmcpdf.card import Card, load_card
+from mcmcpdf.errors import InputError
+from tests.card.test_loader import CARD
+from tests.data.samples import COMMONDATA, CSV, OLDER_XFITTER, XFITTER, load, load_text, write
+
+pytestmark = pytest.mark.usefixtures("no_cache")
+
+fuzz = settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+WORDS = r"""
+nan inf -1 0 1e99 1e999 1e-320 -0 1d5 ٣ ² null ~ true [] {} [[1]] {a:1} &a *a <<: ? | !!binary --- "\0" "\n"
+' " , ; : = / * ( ) (0) (1:2) (2:1) % # ! & $ &End &Data 99999* 0* 2*2* . .. - + a%b x y value stat corr_ %%
+"""
+AWKWARD = [*WORDS.split(), "", " ", "\n", "\t", "\r", "\0", "\x85", "9" * 5000, "a" * 5000, "(" * 500]
+
+
+@st.composite
+def mutations(draw, text):
+    tokens = re.findall(r"[\w.]+|\s+|.", text)
+    for _ in range(draw(st.integers(1, 3))):
+        start = draw(st.integers(0, len(tokens)))
+        new = draw(st.sampled_from(AWKWARD) | st.sampled_from(tokens or [""]) | st.text(max_size=3))
+        tokens[start : start + draw(st.sampled_from([0, 1, 1, 1, 2, 5, 30]))] = [new]
+    return "".join(tokens)
+
+
+def assert_one_line(refusal):
+    assert "\n" not in str(refusal) and len(str(refusal)) < 1000
+
+
+def assert_sound_or_refused(read):
+    try:
+        data = read()
+    except InputError as refusal:
+        return assert_one_line(refusal)
+    [sample] = data.sets
+    assert np.isfinite(np.column_stack([data.values, sample.diagonal_variance, sample.correlated])).all()
+    assert (sample.diagonal_variance > 0).all()
+    assert all(values.shape == data.values.shape for values in sample.kinematics.values())
+
+
+@fuzz
+@given(text=mutations(CARD))
+def test_cards(tmp_path, text):
+    try:
+        card = load_card(write(tmp_path / "card.yaml", text))
+    except InputError as refusal:
+        return assert_one_line(refusal)
+    assert Card.model_validate_json(card.model_dump_json()) == card
+
+
+@pytest.mark.parametrize("sample", [CSV, XFITTER, OLDER_XFITTER], ids=["csv", "xfitter", "older"])
+@fuzz
+@given(draw=st.data())
+def test_tables(tmp_path, sample, draw):
+    assert_sound_or_refused(lambda: load_text(tmp_path, draw.draw(mutations(sample))))
+
+
+@fuzz
+@given(draw=st.data(), name=st.sampled_from(list(COMMONDATA)))
+def test_commondata(tmp_path, draw, name):
+    folder = write(tmp_path / "MINE", COMMONDATA | {name: draw.draw(mutations(COMMONDATA[name]))})
+    assert_sound_or_refused(lambda: load({"path": folder}))
+
+
+@fuzz
+@given(text=mutations("4, 1, 0\n1, 4.0, -1\n0, -1, 5e0\n"))
+def test_covariances(tmp_path, text):
+    assert_sound_or_refused(lambda: load_text(tmp_path, CSV, covariance=write(tmp_path / "matrix", text)))
