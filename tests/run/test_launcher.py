@@ -45,3 +45,13 @@ def test_help_loads_no_mpi_under_a_launcher():
     job = run("-c", WATCHED, "--help", program=[sys.executable], environment={"PMI_SIZE": "4"})
     assert job.returncode == 0
     assert job.stdout.split()[-1] == "False"
+
+
+@pytest.mark.mpi
+def test_mpich_launching_open_mpi_is_refused(tmp_path):
+    if not shutil.which("mpirun.openmpi") or default_library() != "MPICH":
+        pytest.skip("needs Debian's Open MPI library, and MPICH's launcher")
+    job = run("share", tmp_path, program=TOY, ranks=2, environment={"MPI4PY_LIBMPI": "libmpi.so.40"})
+    (message,) = messages(job)
+    assert job.returncode == 2
+    assert "2 separate one-rank jobs" in message
