@@ -17,7 +17,7 @@ from mcmcpdf.theory.coupling import Qcd, fixed_values
 from mcmcpdf.theory.expansion import expand
 from mcmcpdf.theory.flavours import INPUT_FLAVOURS
 from mcmcpdf.theory.grid import Grid
-from mcmcpdf.theory.limits import check_coupling, check_dis, free_bounds
+from mcmcpdf.theory.limits import check_coupling, check_dis, check_hadronic_size, free_bounds
 from mcmcpdf.theory.operator import Operator
 
 # The range of relative errors that the interpolation in α_s and the masses adapts to.
@@ -103,6 +103,7 @@ def _checked_requests(card: Card, data: Data) -> list[Request]:
         if isinstance(data_set.process, DisProcess):
             check_dis(data_set, data_set.process, card.theory, qcd)
             lowest_q2 = min(lowest_q2, data_set.kinematics["q2"].min())
+    check_hadronic_size(card, data.sets)
     check_coupling(card, lowest_q2 * card.theory.renormalisation_scale**2)
     return [Request(data_set.process, data_set.kinematics, data_set.rows) for data_set in data.sets]
 

@@ -1,5 +1,6 @@
 """The settings and kinematics that the theory can compute. Everything else is refused before any work."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card
 from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
-from mcmcpdf.data.dataset import DataSet, DisProcess
+from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
 from mcmcpdf.errors import InputError
 from mcmcpdf.theory.coupling import Qcd
 
@@ -21,6 +22,8 @@ _RANGES = {"alpha_s": (0.01, 0.5), "m_charm": (0.5, 100.0), "m_bottom": (0.5, 1e
 # The tables of massive coefficient functions cover Q²/m² from 0.01 to 1e6.
 _MASSIVE_RANGE = (1.0, 9.9)
 _LARGEST_COUPLING = 1.5
+_HADRONIC_SET_POINTS = 1000
+_HADRONIC_POINTS = (10_000, 1500, 500, 200)  # by the number of free theory parameters
 
 Bounds = dict[str, tuple[float, float]]
 
@@ -85,6 +88,20 @@ def check_coupling(card: Card, q2: float) -> None:
             f"{_LARGEST_COUPLING} at μ_R² = {lowest:g} GeV²; lower it, or raise the starting scale, "
             "the Q² cut or the scale factors"
         )
+
+
+def check_hadronic_size(card: Card, sets: Sequence[DataSet]) -> None:
+    """A hadronic point takes about 50 kB at each node in the free α_s and masses."""
+    free, total = len(free_bounds(card)), 0
+    for data_set in sets:
+        points = len(data_set.rows) * isinstance(data_set.process, GridProcess)
+        total += points
+        if points > _HADRONIC_SET_POINTS or total > _HADRONIC_POINTS[free]:
+            raise InputError(
+                f"{data_set.name}: too many hadronic points for a rank's memory. A set may have "
+                f"{_HADRONIC_SET_POINTS}, and all sets {_HADRONIC_POINTS[free]} with {free} of alpha_s, "
+                "m_charm and m_bottom free; cut points or fix a parameter"
+            )
 
 
 def check_dis(data_set: DataSet, process: DisProcess, settings: TheorySettings, qcd: Qcd) -> None:

@@ -195,6 +195,11 @@ def test_refusals(folder, capfd, grids, theory, message):
     assert capfd.readouterr().err == ""
 
 
+def test_more_points_than_memory_allows_are_refused(folder):
+    with pytest.raises(InputError, match="too many hadronic points"):
+        predict(make_card(), grid_data(folder, "a", points=1001))
+
+
 NNPDF_THEORY = {"PTO": 1, "FNS": "ZM-VFNS", "alphas": 0.118, "Qref": 91.2, "mc": 1.43, "mb": 4.5, "XIF": 1.0}
 EKO_THEORY = {
     "order": [2, 0],
