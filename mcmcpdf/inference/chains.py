@@ -1,20 +1,19 @@
 """Running a block of chains with frozen tuning, about one mode or between several."""
 
-from collections.abc import Iterator
-from itertools import islice
-
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.kernels import Chart, initial_state, transition
+from mcmcpdf.inference.chart import Chains, Chart
+from mcmcpdf.inference.hmc import hmc
+from mcmcpdf.inference.metropolis import walk
 from mcmcpdf.inference.target import Target
 from mcmcpdf.inference.transport import Transport
 from mcmcpdf.records import record
 
 _OVERDISPERSION = 1.5
-
-# One state of a block: theta (n, d), log density, accepted, divergent.
-_Draw = tuple[Array, Array, Array, Array]
+_BETWEEN_JUMPS = 10  # transitions
+_JUMP_TRIES = 4
+_UNTHINNED = 500  # transitions held in memory at once
 
 
 @record
@@ -24,14 +23,9 @@ class Tuning:
     charts: tuple[Chart, ...]
 
 
-@record
-class Chains:
-    """Each field is (chain, draw, ...)."""
-
-    theta: Array
-    log_density: Array
-    accepted: Array
-    divergent: Array
+def _choose(log_probabilities: Array, generator: np.random.Generator) -> Array:
+    """For each column, a row drawn with these probabilities."""
+    return np.argmax(log_probabilities + generator.gumbel(size=log_probabilities.shape), axis=0)
 
 
 def disperse(target: Target, transport: Transport, z: Array) -> Array:
@@ -48,25 +42,15 @@ def disperse(target: Target, transport: Transport, z: Array) -> Array:
 
 
 def start_chains(target: Target, tuning: Tuning, count: int, generator: np.random.Generator) -> Array:
-    """Overdispersed starts (count, d), shared equally between the modes whatever their weights."""
-    modes = (np.arange(count) + generator.integers(len(tuning.charts))) % len(tuning.charts)
-    size = len(tuning.charts[0].transport.layers[-1].frame)
+    """Overdispersed starts (count, d), of which light modes get more than their share."""
+    modes = _choose(np.tile([[chart.log_mass / 2] for chart in tuning.charts], count), generator)
+    size = tuning.charts[0].transport.size
     z = _OVERDISPERSION * generator.standard_normal((size, count))
     theta = np.empty((count, size))
     for mode, chart in enumerate(tuning.charts):
         if (rows := modes == mode).any():
             theta[rows] = disperse(target, chart.transport, z[:, rows])
     return theta
-
-
-def _about_one_mode(
-    target: Target, chart: Chart, theta: Array, generator: np.random.Generator
-) -> Iterator[_Draw]:
-    guide = chart.guide(target)
-    state = initial_state(chart, guide, theta, target.log_density(theta))
-    while True:
-        state, accepted, divergent, _, _ = transition(chart, target, guide, state, generator)
-        yield state.theta.T, state.log_density, accepted, divergent
 
 
 def log_memberships(charts: tuple[Chart, ...], theta: Array) -> Array:
@@ -89,65 +73,81 @@ class _Labelled:
 
     def __init__(self, target: Target, charts: tuple[Chart, ...], mode: int) -> None:
         self._target, self._charts, self._mode = target, charts, mode
-        self.gradient = target.gradient
 
     def log_density(self, theta: Array) -> Array:
-        self.plain, self.memberships = self._target.log_density(theta), log_memberships(self._charts, theta)
-        return self.plain + self.memberships[self._mode]
+        return self._target.log_density(theta) + log_memberships(self._charts, theta)[self._mode]
+
+    def gradient(self, theta: Array) -> Array:
+        """The target's own, which serves as a guide."""
+        return self._target.gradient(theta)
 
 
-def _choose(log_probabilities: Array, generator: np.random.Generator) -> Array:
-    return np.argmax(log_probabilities + generator.gumbel(size=log_probabilities.shape), axis=0)
+def _advance(
+    chart: Chart, target: Target, guide: Target, theta: Array, draws: int, generator: np.random.Generator
+) -> Chains:
+    if chart.walk is None:
+        return hmc(chart, target, guide, theta, draws, generator)
+    return walk(chart, target, theta, draws, generator)
 
 
-def _between_modes(
-    target: Target, charts: tuple[Chart, ...], theta: Array, generator: np.random.Generator
-) -> Iterator[_Draw]:
-    """Each chain draws a label, moves in that mode's chart, and tries the same z in another chart.
+def _jump(
+    target: Target, charts: tuple[Chart, ...], theta: Array, labels: Array, generator: np.random.Generator
+) -> None:
+    """Offer each chain a point of another chart, at the same distance from its centre. Works in place.
 
     The jumps give the modes their exact weights (Pompe, Holmes and Łatuszyński, arXiv:1812.02609).
     """
-    count = len(theta)
-    theta, log_density, memberships = theta.copy(), target.log_density(theta), log_memberships(charts, theta)
-    log_masses = np.array([chart.log_mass for chart in charts])
+    destinations = _choose(np.tile([[chart.log_mass] for chart in charts], len(theta)), generator)
+    for source, destination in np.unique([labels, destinations], axis=1).T:
+        if source != destination:
+            rows = np.flatnonzero((labels == source) & (destinations == destination))
+            z = charts[source].transport.inverse(theta[rows])
+            turned = generator.standard_normal(z.shape)
+            turned *= np.linalg.norm(z, axis=0) / np.linalg.norm(turned, axis=0)
+            log_ratio = np.zeros(len(rows))
+            for sign, mode, position in ((-1, source, z), (1, destination, turned)):
+                image, log_jacobian = charts[mode].transport.forward(position)
+                log_ratio += sign * (
+                    _Labelled(target, charts, mode).log_density(image) + log_jacobian - charts[mode].log_mass
+                )
+            accepted = np.log(generator.random(len(rows))) < log_ratio
+            theta[rows[accepted]], labels[rows[accepted]] = image[accepted], destination
+            destinations[rows] = labels[rows]
 
-    def keep(rows: Array, accepted: Array, proposed: Array, joint: _Labelled) -> None:
-        theta[rows[accepted]], log_density[rows[accepted]] = proposed[accepted], joint.plain[accepted]
-        memberships[:, rows[accepted]] = joint.memberships[:, accepted]
 
-    while True:
-        labels, destinations = (
-            _choose(memberships, generator),
-            _choose(np.tile(log_masses[:, None], count), generator),
+def _between_modes(
+    target: Target, charts: tuple[Chart, ...], theta: Array, draws: int, generator: np.random.Generator
+) -> Chains:
+    """Each chain draws a label, tries jumps to other modes, and then moves in its mode's chart."""
+    theta, labels = theta.copy(), _choose(log_memberships(charts, theta), generator)
+    for _ in range(_JUMP_TRIES):
+        _jump(target, charts, theta, labels, generator)
+    chains = Chains.empty(len(theta), draws, theta.shape[1])
+    for mode in np.unique(labels):
+        chart, rows = charts[mode], labels == mode
+        part = _advance(
+            chart, _Labelled(target, charts, mode), chart.guide(target), theta[rows], draws, generator
         )
-        accepted, divergent = np.zeros((2, count), dtype=bool)
-        z, own = np.empty(theta.shape[::-1]), np.empty(count)
-        for mode in np.unique(labels):
-            chart, rows, joint = charts[mode], np.flatnonzero(labels == mode), _Labelled(target, charts, mode)
-            guide = chart.guide(target)
-            state = initial_state(chart, guide, theta[rows], log_density[rows] + memberships[mode, rows])
-            state, accepted[rows], divergent[rows], proposal, _ = transition(
-                chart, joint, guide, state, generator
-            )
-            keep(rows, accepted[rows], proposal.theta.T, joint)
-            z[:, rows], own[rows] = state.z, state.log_density + state.log_jacobian - chart.log_mass
-        for mode in np.unique(destinations[destinations != labels]):
-            chart, joint = charts[mode], _Labelled(target, charts, mode)
-            rows = np.flatnonzero((destinations == mode) & (labels != mode))
-            proposed, log_jacobian = chart.transport.forward(z[:, rows])
-            log_ratio = joint.log_density(proposed) + log_jacobian - chart.log_mass - own[rows]
-            keep(rows, np.log(generator.random(len(rows))) < log_ratio, proposed, joint)
-        yield theta.copy(), log_density.copy(), accepted, divergent
+        memberships = log_memberships(charts, part.theta.reshape(-1, theta.shape[1]))[mode]
+        part.log_density[:] -= memberships.reshape(-1, draws)
+        for whole, column in zip(chains, part, strict=True):
+            whole[rows] = column
+    return chains
 
 
 def run_chains(
     target: Target, tuning: Tuning, theta: Array, draws: int, generator: np.random.Generator, thin: int = 1
 ) -> Chains:
     """Advance the chains at theta (n, d), keeping every `thin`-th state."""
-    if len(tuning.charts) == 1:
-        states = _about_one_mode(target, tuning.charts[0], theta, generator)
-    else:
-        states = _between_modes(target, tuning.charts, theta, generator)
+    charts, pieces = tuning.charts, []
+    stride = _UNTHINNED if len(charts) == 1 else _BETWEEN_JUMPS
     with np.errstate(all="ignore"):
-        kept = list(islice(states, thin - 1, draws * thin, thin))
-    return Chains(*(np.stack(column, axis=1) for column in zip(*kept, strict=True)))
+        for done in range(0, draws * thin, stride):
+            length = min(stride, draws * thin - done)
+            if len(charts) == 1:
+                piece = _advance(charts[0], target, charts[0].guide(target), theta, length, generator)
+            else:
+                piece = _between_modes(target, charts, theta, length, generator)
+            theta = piece.theta[:, -1]
+            pieces.append([column[:, (thin - 1 - done) % thin :: thin].copy() for column in piece])
+    return Chains(*(np.concatenate(columns, axis=1) for columns in zip(*pieces, strict=True)))

@@ -26,6 +26,24 @@ def factor_values(z: Array, factors: Array) -> Array:
 
 
 @record
+class Affine:
+    """frame @ z + centre."""
+
+    centre: Array  # (d, 1)
+    frame: Array  # (d, d)
+
+    def forward(self, z: Array) -> Image:
+        return (
+            self.frame @ z + self.centre,
+            lambda: np.full(z.shape[1], np.linalg.slogdet(self.frame)[1]),
+            lambda gradient: self.frame.T @ gradient,
+        )
+
+    def inverse(self, image: Array) -> Array:
+        return np.linalg.solve(self.frame, image - self.centre)
+
+
+@record
 class Triangular:
     """frame @ (z exp(widths @ tanh(z / WIDTH_REACH)) + coefficients @ monomials(z)) + centre.
 
@@ -36,7 +54,7 @@ class Triangular:
     frame: Array  # (d, d)
     factors: Array  # (3, monomials)
     coefficients: Array  # (d, monomials)
-    widths: Array | None  # (d, d), strictly lower triangular
+    widths: Array  # (d, d), strictly lower triangular
 
     @cached_property
     def _owners(self) -> Array:
@@ -49,42 +67,31 @@ class Triangular:
         values = factor_values(z, self.factors)
         others = np.empty_like(values)  # for each factor, the product of the other two
         np.multiply(values[0], values[1], out=others[2])
-        shifted = self.coefficients @ (others[2] * values[2])
-        if self.widths is None:
-            shifted += z
-        else:
-            squashed = np.tanh(z / WIDTH_REACH)
-            logarithms = self.widths @ squashed
-            stretch = np.exp(logarithms)
-            stretched = z * stretch
-            shifted += stretched
-
-        def log_determinant() -> Array:
-            return np.linalg.slogdet(self.frame)[1] + (
-                0 * z[0] if self.widths is None else logarithms.sum(axis=0)
-            )
+        squashed = np.tanh(z / WIDTH_REACH)
+        logarithms = self.widths @ squashed
+        widening = np.exp(logarithms)
+        widened = z * widening
 
         def pull_back(gradient: Array) -> Array:
             gradient = self.frame.T @ gradient
             np.multiply(values[1::-1], values[2], out=others[:2])
             np.multiply(others, self.coefficients.T @ gradient, out=others)
             result = self._owners @ others.reshape(-1, z.shape[1])
-            if self.widths is None:
-                return result + gradient
-            result += gradient * stretch
-            result += (self.widths.T @ (gradient * stretched + 1)) * (1 - squashed**2) / WIDTH_REACH
+            result += gradient * widening
+            result += (self.widths.T @ (gradient * widened + 1)) * (1 - squashed * squashed) / WIDTH_REACH
             return result
 
-        return self.frame @ shifted + self.centre, log_determinant, pull_back
+        image = self.frame @ (widened + self.coefficients @ (others[2] * values[2])) + self.centre
+        return image, lambda: np.linalg.slogdet(self.frame)[1] + logarithms.sum(axis=0), pull_back
 
     def inverse(self, image: Array) -> Array:
         shifted = np.linalg.solve(self.frame, image - self.centre)
-        z = np.zeros_like(shifted)
+        z, squashed = np.zeros((2, *shifted.shape))
         for row, coefficients in enumerate(self.coefficients):
             used = coefficients != 0
             z[row] = shifted[row] - coefficients[used] @ factor_values(z, self.factors[:, used]).prod(axis=0)
-            if self.widths is not None:
-                z[row] *= np.exp(-self.widths[row] @ np.tanh(z / WIDTH_REACH))
+            z[row] *= np.exp(-self.widths[row] @ squashed)
+            squashed[row] = np.tanh(z[row] / WIDTH_REACH)
         return z
 
 
@@ -115,34 +122,60 @@ class Skew:
 
 @record
 class SoftBounds:
-    """Keeps some rows between their bounds with softplus functions: the identity far from a bound."""
+    """Keeps the leading rows between their bounds with softplus functions: the identity far from a bound."""
 
-    rows: Array
     lower: Array  # each (rows, 1); a bound may be infinite
     upper: Array
-    softness: Array
 
     def forward(self, z: Array) -> Image:
-        free = z[self.rows]
-        above, below = (free - self.lower) / self.softness, (self.upper - free) / self.softness
-        past_lower, past_upper = np.logaddexp(0, -above), np.logaddexp(0, -below)
+        rows = len(self.lower)
+        past_lower, past_upper = (
+            np.logaddexp(0, self.lower - z[:rows]),
+            np.logaddexp(0, z[:rows] - self.upper),
+        )
         image = z.copy()
-        image[self.rows] = free + self.softness * (past_lower - past_upper)
-        log_slope = np.log(-np.expm1((self.lower - self.upper) / self.softness)) - past_lower - past_upper
+        image[:rows] += past_lower - past_upper
+        log_slope = np.log(-np.expm1(self.lower - self.upper)) - past_lower - past_upper
 
         def pull_back(gradient: Array) -> Array:
-            bend = (np.exp(-past_upper) - np.exp(-past_lower)) / self.softness
-            gradient[self.rows] = gradient[self.rows] * np.exp(log_slope) + bend
+            gradient[:rows] = gradient[:rows] * np.exp(log_slope) + np.exp(-past_upper) - np.exp(-past_lower)
             return gradient
 
         return image, lambda: log_slope.sum(axis=0), pull_back
 
     def inverse(self, image: Array) -> Array:
-        bounded = image[self.rows]
-        above, below = (
-            np.log(-np.expm1(-np.maximum(room / self.softness, 1e-12)))
-            for room in (bounded - self.lower, self.upper - bounded)
-        )
         z = image.copy()
-        z[self.rows] = bounded + self.softness * (above - below)
+        bounded = image[: len(self.lower)]
+        for sign, room in ((1, bounded - self.lower), (-1, self.upper - bounded)):
+            z[: len(self.lower)] += sign * np.log(-np.expm1(-np.maximum(room, 1e-12)))
         return z
+
+
+@record
+class Stretch:
+    """shift + scale sinh(rate z + skew) in each coordinate (Johnson, Biometrika 36 (1949) 149).
+
+    It ranges from linear to exponential, and unlike a logarithm it leaves out no part of the real line.
+    """
+
+    rate: Array  # each (d, 1)
+    skew: Array
+    scale: Array
+    shift: Array
+
+    def forward(self, z: Array) -> Image:
+        growth = np.exp(self.rate * z + self.skew)
+        sinh = (growth - 1 / growth) / 2
+        cosh = growth - sinh
+        slope = (self.scale * self.rate) * cosh
+
+        def pull_back(gradient: Array) -> Array:
+            return gradient * slope + self.rate * sinh / cosh
+
+        return self.scale * sinh + self.shift, lambda: np.log(slope).sum(axis=0), pull_back
+
+    def inverse(self, image: Array) -> Array:
+        return (np.arcsinh((image - self.shift) / self.scale) - self.skew) / self.rate
+
+
+Layer: TypeAlias = Affine | Triangular | Skew | SoftBounds | Stretch

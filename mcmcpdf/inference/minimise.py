@@ -117,8 +117,12 @@ def minimise(
     upper: Array,
     covariance: Array | None = None,
     restarts: int = 30,
+    steps: int | None = None,
 ) -> Descent:
-    """Minimise a χ² from each start. `covariance`, if known near the minima, saves the first Hessian."""
+    """Minimise a χ² from each start. `covariance`, if known near the minima, saves the first Hessian.
+
+    `steps` limits the evaluations between two restarts.
+    """
     folding = _Folding(lower, upper)
 
     def folded(points: Array, rows: Array) -> tuple[Array, Array]:
@@ -137,7 +141,7 @@ def minimise(
         slopes = folding.external(points)[1]
         if covariance is not None and (np.abs(slopes) > 0.1 * np.sqrt(np.diag(covariance))).all():
             frames = np.linalg.cholesky(covariance / 2) / slopes[..., None]
-            _descend(folded, state, rows, frames[rows], 5 * size)
+            _descend(folded, state, rows, frames[rows], steps or 5 * size)
         for _ in range(restarts):
             if not len(rows):
                 break
@@ -145,5 +149,5 @@ def minimise(
             distance = (np.einsum("nij,ni->nj", frames[rows], gradient[rows]) ** 2).sum(axis=1) / 2
             converged[rows] = convex & (distance < _TOLERANCE)
             rows = rows[~converged[rows]]
-            _descend(folded, state, rows, frames[rows], 5 * size)
+            _descend(folded, state, rows, frames[rows], steps or 5 * size)
     return Descent(folding.external(points)[0], chi2, converged)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.layers import Skew, SoftBounds, Triangular
+from mcmcpdf.inference.layers import Affine, Layer, Triangular
 from mcmcpdf.inference.target import Target
 from mcmcpdf.records import record
 
@@ -16,17 +16,19 @@ from mcmcpdf.records import record
 class Transport:
     """Layers in the order in which they act on z (d, n)."""
 
-    layers: tuple[Triangular | Skew | SoftBounds, ...]
+    layers: tuple[Layer, ...]
+
+    @property
+    def size(self) -> int:
+        return next(len(layer.frame) for layer in self.layers if isinstance(layer, Affine | Triangular))
 
     @cached_property
     def single(self) -> Self:
         """The same map in single precision, for forces."""
 
-        def convert(layer: Triangular | Skew | SoftBounds) -> Triangular | Skew | SoftBounds:
+        def convert(layer: Layer) -> Layer:
             values = {field.name: getattr(layer, field.name) for field in fields(layer)}
-            real = {
-                name: value for name, value in values.items() if value is not None and value.dtype.kind == "f"
-            }
+            real = {name: value for name, value in values.items() if value.dtype.kind == "f"}
             return replace(layer, **{name: value.astype(np.float32) for name, value in real.items()})
 
         return type(self)(tuple(map(convert, self.layers)))

@@ -20,6 +20,7 @@ _RESTARTS = 8
 _SAME_CHI2 = 0.02
 _REPORTED_CHI2 = 50.0  # minima further above the best are of no interest
 _REPORTED_MINIMA = 6
+_SLIGHT_WEIGHT = 0.01  # relative to the heaviest minimum
 
 
 @record
@@ -35,7 +36,10 @@ class Minimum:
 
 @record
 class Fit:
-    """The distinct minima of χ² - 2 ln(prior), best first. The best one's figures are the fit's."""
+    """The distinct minima of χ² - 2 ln(prior). The first one's figures are the fit's.
+
+    It is the deepest, passing over any that is so narrow that it holds next to none of the posterior.
+    """
 
     minima: tuple[Minimum, ...]
 
@@ -133,7 +137,11 @@ def find_fit(posterior: Posterior, map: Map = map) -> Fit:
         valid,
         strict=True,
     )
-    return Fit(tuple(Minimum(*row) for row in rows))
+    minima = [Minimum(*row) for row in rows]
+    first = next(
+        minimum for minimum in minima if minimum.weight >= _SLIGHT_WEIGHT * weights.max() / weights.sum()
+    )
+    return Fit((first, *(minimum for minimum in minima if minimum is not first)))
 
 
 def fit_frozen(posterior: Posterior, predictions: Array, start: Array) -> Array:

@@ -33,11 +33,6 @@ class ForceFit:
     def bind(self, posterior: Posterior) -> "Force":
         return Force(posterior, self)
 
-    @property
-    def cost(self) -> float:
-        """Roughly the floating-point operations of one gradient, in units of double precision."""
-        return 2 * self.matrix.size + 250 * self.x.size + 20_000
-
 
 def _powers(scaled: Array) -> Array:
     """1, t and t² for each theory parameter t (parameters, n)."""
@@ -84,11 +79,15 @@ class Force:
 
 
 def _ridge(features: Array, targets: Array, sizes: Array) -> Array:
-    """Least squares for features (n, m) that carry rounding noise in proportion to their `sizes`."""
-    scaled = features / np.maximum(sizes, 1e-30)
+    """Least squares for features (n, m) that carry rounding noise in proportion to their `sizes` (terms, nodes).
+
+    A node at which its term has all but vanished gets no large weight.
+    """
+    sizes = np.maximum(sizes, 0.01 * sizes.max(axis=-1, keepdims=True) + 1e-30).ravel()
+    scaled = features / sizes
     gram = scaled.T @ scaled
     gram[np.diag_indices_from(gram)] += len(features) * _ROUNDING**2
-    return (np.linalg.solve(gram, scaled.T @ targets) / np.maximum(sizes, 1e-30)[:, None]).T
+    return np.linalg.solve(gram, scaled.T @ targets).T / sizes
 
 
 def _root_mean_square(values: Array) -> Array:
@@ -137,7 +136,7 @@ def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
         )
         features = (powers[:, None] * values.reshape(-1, len(theta))).reshape(-1, len(theta)).T
         mean = np.average(features, axis=0, weights=weights**2)
-        sizes = _root_mean_square(features * weights[:, None])
+        sizes = _root_mean_square(features * weights[:, None]).reshape(-1, count)
         matrix = _ridge(
             (features - mean) * weights[:, None], (targets - mean_target) * weights[:, None], sizes
         )

@@ -6,7 +6,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.inference.chains import Tuning, run_chains, start_chains
-from mcmcpdf.inference.warm_up import warm_up
+from mcmcpdf.inference.warm_up import Mode, Problem, warm_up
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.posterior import Posterior
@@ -14,6 +14,8 @@ from mcmcpdf.model.streams import Stream, generator, seed_sequence
 from mcmcpdf.records import record
 
 SEGMENT_DRAWS = 50
+
+_NEGLIGIBLE_WEIGHT = 5e-4  # of a mode
 
 
 @record
@@ -38,17 +40,13 @@ class Draws:
 def tune(posterior: Posterior, fit: Fit, map: Map = map) -> Sampler:
     target = posterior.changed(centre=fit.values)
     seed = seed_sequence(posterior.card.seed, Stream.WARM_UP)
-    tuning = warm_up(
-        target,
-        fit.values,
-        fit.covariance,
-        posterior.lower,
-        posterior.upper,
-        partial(fit_force, target),
-        seed,
-        map,
-    )
-    return Sampler(fit.values, tuning)
+    problem = Problem(target, posterior.lower, posterior.upper, partial(fit_force, target))
+    modes = [
+        Mode(minimum.values, minimum.covariance)
+        for minimum in fit.minima
+        if minimum.weight > _NEGLIGIBLE_WEIGHT
+    ]
+    return Sampler(fit.values, warm_up(problem, modes, posterior.card.sampler.method, seed, map))
 
 
 @lru_cache(maxsize=1)
