@@ -27,12 +27,13 @@ STYLE = {
     "axes.titley": 1.0,
     "axes.titlepad": 4,
     "axes.linewidth": 0.6,
-    "axes.formatter.limits": (-4, 5),
+    "axes.formatter.limits": (-3, 4),
     "axes.formatter.useoffset": False,
     "hatch.linewidth": 0.35,
     "lines.linewidth": 0.9,
     "xtick.direction": "in",
     "ytick.direction": "in",
+    "xtick.major.pad": 6,
     "xtick.top": True,
     "ytick.right": True,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
@@ -73,8 +74,8 @@ def draw(plot: Plot) -> Figure:
             if series.in_legend:
                 handles.setdefault(labels[series.label], handle)
         _label_axes(axes, panel)
-        axes.xaxis.set_label_coords(0.5, -0.21 / size[1])
-        axes.yaxis.set_label_coords((0.21 - plot.left) / size[0], 0.5)
+        axes.xaxis.set_label_coords(0.5, -0.23 / size[1])
+        axes.yaxis.set_label_coords((0.18 - plot.left) / size[0], 0.5)
     if handles:
         legend = figure.legend(
             handles.values(),

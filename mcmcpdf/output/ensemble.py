@@ -45,6 +45,8 @@ class Ensemble:
 
     def thinned(self, count: int) -> "Ensemble":
         """At most `count` rows, evenly spaced."""
+        if count < 1:
+            raise InputError(f"an ensemble needs at least one sample, not {count}")
         count = min(count, len(self))
         return Ensemble(self.posterior, self.theta[(2 * np.arange(count) + 1) * len(self) // (2 * count)])
 
@@ -69,6 +71,8 @@ class Ensemble:
     def alpha_s(self, q2: ArrayLike) -> Array:
         """The strong coupling at Q² in GeV²."""
         q2 = np.asarray(q2, dtype=float)
+        if not (q2 > 0).all():
+            raise InputError("Q² must be positive")
         values = self.posterior.theory_values(self.theta, theory.theory_parameters(self.card))
         return theory.alpha_s(self.card, q2.ravel(), values).reshape(len(self), *q2.shape)
 
@@ -122,4 +126,4 @@ class Ensemble:
             return self.card.model_copy(update={"data": DataSettings.model_validate(section)})
         except ValidationError as error:
             first = error.errors()[0]
-            raise InputError(f"data.{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+            raise InputError(f"{'.'.join(map(str, ['data', *first['loc']]))}: {first['msg']}") from None

@@ -35,7 +35,7 @@ def uncertainty(values: Array, error_type: str) -> Interval:
         centre = values[1:].mean(axis=0)
         down = up = offsets.std(axis=0, ddof=1)
     elif error_type == "hessian":
-        pairs = offsets.reshape(-1, 2, *centre.shape)
+        pairs = offsets.reshape(len(offsets) // 2, 2, *centre.shape)
         down, up = (np.linalg.norm((sign * pairs).max(axis=1).clip(min=0), axis=0) for sign in (-1, 1))
     else:
         down = up = np.linalg.norm(offsets, axis=0)

@@ -61,8 +61,8 @@ class Plot:
     panels: Sequence[Panel] = field(repr=False)
     columns: int = 1
     height: float = 2.3  # of a row
-    left: float = 0.62
-    bottom: float = 0.42
+    left: float = 0.66
+    bottom: float = 0.44
 
 
 def band(label: str, x: ArrayLike, ends: Interval, style: int, scale: ArrayLike = 1.0) -> Series:

@@ -1,6 +1,5 @@
 """The text of an LHAPDF6 member file, in the lhagrid1 format."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import yaml
 
 from mcmcpdf.arrays import Array
 
@@ -33,7 +33,12 @@ def info_path(folder: Path) -> Path:
 
 def header_text(entries: Mapping[str, Any]) -> bytes:
     """YAML with one line per key, which is all that LHAPDF's own parser reads."""
-    lines = (f"{key}: {json.dumps(value)}\n" for key, value in entries.items())
+    lines = (
+        yaml.safe_dump(
+            {key: value}, default_flow_style=None if isinstance(value, list) else False, width=2**30
+        )
+        for key, value in entries.items()
+    )
     return "".join(lines).encode()
 
 

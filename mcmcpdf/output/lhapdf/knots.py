@@ -11,32 +11,29 @@ X_MIN = 1e-7
 Q_MAX = 1e4  # GeV
 
 _X_KNOTS = 150
-_Q_STEP = 0.055  # in ln ln(Q / Λ), which evolution follows nearly evenly
-_LAMBDA = 0.2
+_LAMBDA = 0.3  # GeV
 _FEWEST_Q_KNOTS = 4  # with fewer, LHAPDF interpolates linearly
 
 
 def x_knots() -> Array:
     """Even in ln x at small x and closer at large x, where PDFs fall like a high power of 1 - x."""
     x = np.geomspace(X_MIN, 1, 20_000)
-    position = np.log(x) + 12 * np.sqrt(x) + 12 * x**2
+    position = np.log(x) + np.sqrt(np.log(x / X_MIN)) / 2 + 12 * np.sqrt(x) + 12 * x**2
     knots = np.interp(np.linspace(position[0], position[-1], _X_KNOTS), position, x)
-    return _rounded(knots)
+    return np.array([float(f"{knot:.6g}") for knot in knots])
 
 
 def q_knots(lowest: float, thresholds: Array) -> list[Array]:
     """The scales of each subgrid. Neighbouring subgrids share the threshold between them."""
     edges = [lowest, *(mass for mass in thresholds if lowest * (1 + 1e-6) < mass < Q_MAX * (1 - 1e-6)), Q_MAX]
-    subgrids = []
-    for low, high in pairwise(edges):
-        start, end = np.log(np.log(np.array([low, high]) / min(_LAMBDA, lowest / 2)))
-        even = np.linspace(0, 1, max(_FEWEST_Q_KNOTS, math.ceil((end - start) / _Q_STEP) + 1))
-        # LHAPDF's slopes are one-sided at the ends, and a heavy quark starts from zero there.
-        fractions = np.sort(np.concatenate([even, even[1] * np.array([0.05, 0.2, 0.5]), [1 - even[1] / 3]]))
-        knots = min(_LAMBDA, lowest / 2) * np.exp(np.exp(start + (end - start) * fractions))
-        subgrids.append(np.concatenate([[low], knots[1:-1], [high]]))
-    return subgrids
+    return [_subgrid(low, high) for low, high in pairwise(edges)]
 
 
-def _rounded(values: Array) -> Array:
-    return np.array([float(f"{value:.6g}") for value in values])
+def _subgrid(low: float, high: float) -> Array:
+    """Knots close up smoothly at both ends, where LHAPDF's slopes are one-sided and heavy quarks start."""
+    logarithm = np.log(high / low) * (1 - np.cos(np.linspace(0, np.pi, 2000))) / 2
+    time = np.log1p(logarithm / math.log(1 + low / _LAMBDA))  # evolution is nearly even in ln ln(Q / Λ)
+    position = 8 * time + 22 * np.sqrt(time) - 3 * np.sqrt(time[-1] - time) + logarithm / 2
+    count = max(_FEWEST_Q_KNOTS, math.ceil(position[-1] - position[0]))
+    inner = np.interp(np.linspace(position[0], position[-1], count)[1:-1], position, logarithm)
+    return np.concatenate([[low], low * np.exp(inner), [high]])

@@ -63,8 +63,9 @@ class LhapdfSet:
         """The 68% band (flavour, x) by the set's own errors, with variations added in quadrature."""
         values = self.xf(flavours, x, q2)
         core = uncertainty(values[: self._core], self.error_type)
-        extra = np.linalg.norm(values[self._core :: 2] - values[self._core + 1 :: 2], axis=0) / 2
-        down, up = (np.hypot(end - core.centre, extra) / self._sigmas for end in (core.lower, core.upper))
+        varied = uncertainty(np.concatenate([core.centre[None], values[self._core :]]), "hessian")
+        down = np.hypot(core.centre - core.lower, core.centre - varied.lower) / self._sigmas
+        up = np.hypot(core.upper - core.centre, varied.upper - core.centre) / self._sigmas
         return Interval(core.centre, core.centre - down, core.centre + up)
 
     def _member(self, index: int, flavours: Sequence[Flavour], log_x: Array, q: float) -> Array:

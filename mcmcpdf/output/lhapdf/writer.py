@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from mcmcpdf.model.predictor import chunks
 from mcmcpdf.output.lhapdf.files import Subgrid, header_text, info_path, member_path, write_member
 from mcmcpdf.output.lhapdf.knots import Q_MAX, X_MIN, q_knots, x_knots
 from mcmcpdf.output.members import Members
+from mcmcpdf.theory.grid import lagrange_weights
 
 _TOP_MASS = 172.5  # LHAPDF asks for one even if the top quark is never active
-_ALPHA_S_REFINEMENT = 3  # LHAPDF's α_s is then good to 1e-5
+_MEMBERS_AT_ONCE = 104  # about 100 MB
+_NODES_PER_SPREAD = 15  # of α_s, relative: the interpolation is then good to 1e-4
 
 
 def write_set(members: Members, folder: Path, description: str) -> None:
@@ -46,14 +49,14 @@ def _write_files(members: Members, folder: Path, description: str) -> None:
     settings = weights @ posterior.theory_values(ensemble.theta, theory.theory_parameters(card))
     info_path(folder).write_bytes(header_text(_info(members, description) | _coupling(card, settings[0])))
     error_member = "replica" if members.error_type == "replicas" else "error"
-    varies = settings.size > 0
-    for rows in chunks(len(weights), 1 if varies else 32):
-        own = _coupling(card, settings[rows.start]) if varies else {}
+    same_knots = set(theory.theory_parameters(card)) <= {card.theory.alpha_s}
+    for rows in chunks(len(weights), _MEMBERS_AT_ONCE if same_knots else 1):
         for index, subgrids in enumerate(
-            _evolved(card, np.asarray(inputs)[rows], settings[rows.start]), rows.start
+            _evolved(card, np.asarray(inputs)[rows], settings[rows]), rows.start
         ):
-            header = {"PdfType": error_member if index else "central", "Format": "lhagrid1", **own}
-            write_member(member_path(folder, index), header, subgrids)
+            header = {"PdfType": error_member if index else "central", "Format": "lhagrid1"}
+            own = _coupling(card, settings[index]) if settings.size else {}
+            write_member(member_path(folder, index), header | own, subgrids)
 
 
 def _flavours(card: Card) -> list[int]:
@@ -69,16 +72,29 @@ def _scales(card: Card, settings: Array) -> tuple[list[Array], list[int]]:
 
 
 def _evolved(card: Card, inputs: Array, settings: Array) -> list[list[Subgrid]]:
-    """The subgrids of members that share their α_s and masses."""
+    """The subgrids of members that share their masses. Many values of α_s are interpolated between a few."""
     x, flavours = x_knots(), _flavours(card)
-    members: list[list[Subgrid]] = [[] for _ in inputs]
-    for q, active in zip(*_scales(card, settings), strict=True):
-        values = theory.evolve(card, inputs, settings, flavours, x, q**2, np.full(len(q), active))
-        if not (np.abs(values) < 1e90).all():
-            raise InputError(f"the PDFs of some members overflow at x ≥ {X_MIN:g}: bound their parameters")
-        for subgrids, table in zip(members, values, strict=True):
-            subgrids.append(Subgrid(x, q, flavours, table.transpose(2, 0, 1)))
-    return members
+    knots, numbers = _scales(card, settings[0])
+    sizes = [len(q) for q in knots]
+    evolve = partial(
+        theory.evolve, flavours=flavours, x=x, q2=np.concatenate(knots) ** 2, active=np.repeat(numbers, sizes)
+    )
+    if (settings == settings[0]).all():
+        values = evolve(card, inputs, settings[0])
+    else:
+        low, high = settings.min(), settings.max()
+        count = 3 + math.ceil(_NODES_PER_SPREAD * (high / low - 1))
+        nodes = low + (high - low) * (1 + np.polynomial.chebyshev.chebpts1(count)) / 2
+        values = np.zeros((len(inputs), sum(sizes), len(flavours), len(x)))
+        for node, shares in zip(nodes, lagrange_weights(nodes, settings[:, 0]).T, strict=True):
+            values += evolve(card, shares[:, None] * inputs, np.array([node]))
+    if not -1e90 < values.min() <= values.max() < 1e90:
+        raise InputError(f"the PDFs of some members overflow at x ≥ {X_MIN:g}: bound their parameters")
+    tables = np.split(values.transpose(0, 3, 1, 2), np.cumsum(sizes)[:-1], axis=2)
+    return [
+        [Subgrid(x, q, flavours, table) for q, table in zip(knots, member, strict=True)]
+        for member in zip(*tables, strict=True)
+    ]
 
 
 def _info(members: Members, description: str) -> dict[str, Any]:
@@ -117,8 +133,7 @@ def _coupling(card: Card, settings: Array) -> dict[str, Any]:
     values = card.fixed | dict(zip(theory.theory_parameters(card), settings.tolist(), strict=True))
     named = {"MCharm": card.theory.m_charm, "MBottom": card.theory.m_bottom, "AlphaS_MZ": card.theory.alpha_s}
     scales, couplings = [], []
-    for knots, active in zip(*_scales(card, settings), strict=True):
-        q = np.geomspace(knots[0], knots[-1], _ALPHA_S_REFINEMENT * len(knots))
+    for q, active in zip(*_scales(card, settings), strict=True):
         scales += q.tolist()
         couplings += theory.alpha_s(card, q**2, settings[None], np.full(len(q), active))[0].round(9).tolist()
     entries = {key: values[value] if isinstance(value, str) else value for key, value in named.items()}

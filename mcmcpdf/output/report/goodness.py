@@ -37,7 +37,7 @@ def goodness(subject: Subject) -> Section:
     shifted = (predictions + parts.pulls * parts.errors).mean(axis=0)
     errors = parts.errors.mean(axis=0)
     for number, (each, rows) in enumerate(zip(data.sets, data.slices, strict=True), 1):
-        items.append(_data_set(f"data-{number}", each, predictions[:, rows], shifted[rows], errors[rows]))
+        items.append(data_plot(f"data-{number}", each, predictions[:, rows], shifted[rows], errors[rows]))
     return Section("Data against theory", items)
 
 
@@ -87,7 +87,7 @@ def _pulls(parts: Chi2Parts, sources: tuple[str, ...]) -> Plot:
     return Plot("pulls", caption, panels, columns=len(panels))
 
 
-def _data_set(name: str, data: DataSet, predictions: Array, shifted: Array, errors: Array) -> Plot:
+def data_plot(name: str, data: DataSet, predictions: Array, shifted: Array, errors: Array) -> Plot:
     """Deep-inelastic points go by Q², and by x within each Q²; others keep the order of their file."""
     position = np.arange(len(shifted)) + 1.0
     order, x_label, y_label = np.arange(len(shifted)), "point", "observable [units of the data]"

@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+import mcmcpdf
+from mcmcpdf import InputError, LhapdfSet
+from mcmcpdf.output.lhapdf.export import export_set
+from mcmcpdf.output.lhapdf.files import scientific_rows
+from mcmcpdf.output.lhapdf.writer import write_set
+from mcmcpdf.output.members import hessian_members, sample_members, uncertainty
+from tests.run.harness import messages, run
+
+FLAVOURS, X = ["g", "uv", "dbar", "c"], np.array([2e-5, 3e-3, 0.17, 0.45])
+
+
+@pytest.fixture(scope="module")
+def sets(result, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sets")
+    for kind, count in {"posterior": 6, "replicas": 4, "hessian": None, "compact": None}.items():
+        export_set(result, folder, kind, kind, count)
+    return folder
+
+
+@given(
+    arrays(float, (3, 4), elements=st.floats(-1e89, 1e89) | st.sampled_from([9.99999996, 0.99999999, 1e-7]))
+)
+def test_numbers_keep_eight_digits(table):
+    lines = scientific_rows(table).decode().splitlines()
+    np.testing.assert_allclose(np.loadtxt(lines), table, rtol=6e-8, atol=1e-89)
+
+
+@pytest.mark.parametrize("kind", ["posterior", "replicas"])
+def test_sample_sets_hold_the_samples_and_their_mean(result, sets, kind):
+    values = LhapdfSet(sets / kind).xf(FLAVOURS, X, 50)
+    source = result if kind == "posterior" else result.replicas
+    np.testing.assert_allclose(values[1:], source.thinned(len(values) - 1).xf(FLAVOURS, X, 50), rtol=1e-4)
+    np.testing.assert_allclose(values[0], values[1:].mean(axis=0), rtol=1e-6, atol=2e-7)  # eight digits
+
+
+@pytest.mark.parametrize(("kind", "tolerance"), [("compact", 0.01), ("hessian", 0.08)])
+def test_eigenvector_sets_give_the_posteriors_width(result, sets, kind, tolerance):
+    band = LhapdfSet(sets / kind).band(FLAVOURS, X, 50)
+    np.testing.assert_allclose(
+        (band.upper - band.lower) / 2, result.xf(FLAVOURS, X, 50).std(axis=0), rtol=tolerance
+    )
+
+
+def test_members_are_evolved_with_their_own_coupling(free_coupling, with_theory, tmp_path):
+    write_set(sample_members(free_coupling), tmp_path / "Set", "")
+    x = np.append(X, 2e-7)
+    for theta, values in zip(
+        free_coupling.theta, LhapdfSet(tmp_path / "Set").xf(FLAVOURS[::2], x, 9e7)[1:], strict=True
+    ):
+        fixed = mcmcpdf.Ensemble(with_theory(1, alpha_s=theta[3]).posterior, theta[:3])
+        np.testing.assert_allclose(values, fixed.xf(FLAVOURS[::2], x, 9e7)[0], rtol=1e-4)
+
+
+def test_hessian_members_lie_at_one_unit_of_chi2(result):
+    theta = hessian_members(result.posterior, result.fit).ensemble.theta
+    rises = result.posterior.chi2(theta[1:]) - result.fit.chi2
+    np.testing.assert_allclose(rises.reshape(-1, 2).mean(axis=1), 1, atol=0.05)
+
+
+def test_a_hessian_step_over_a_bound_follows_the_tangent(result):
+    parameters = result.card.parameters
+    bounded = {"Cuv": parameters["Cuv"].model_copy(update={"max": result.fit.values[1] + 1e-3, "start": 1})}
+    card = result.card.model_copy(update={"parameters": parameters | bounded})
+    widths = []
+    for posterior in (result.posterior, mcmcpdf.Posterior(card, result.stored.data, result.stored.state)):
+        members = hessian_members(posterior, result.fit)
+        assert np.isfinite(posterior.log_density(members.ensemble.theta)).all()
+        band = uncertainty(members.weights @ members.ensemble.xf("uv", X, 50), "hessian")
+        widths.append(band.upper - band.lower)
+    np.testing.assert_allclose(*widths, rtol=0.03)
+
+
+def test_a_fit_without_a_covariance_has_no_hessian_set(result):
+    broken = replace(result.fit, minima=(replace(result.fit.minima[0], valid=False),))
+    with pytest.raises(InputError, match="covariance"):
+        hessian_members(result.posterior, broken)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("hessian", {}, "exists"),
+        ("../up", {}, "cannot name"),
+        ("a: b", {}, "cannot name"),
+        ("new", {"count": 9000}, "independent members"),
+        ("new", {"count": 10_000}, "at most"),
+        ("new", {"count": 1}, "at least 2"),
+        ("new", {"kind": "replicas", "count": 301}, "only 300"),
+        ("new", {"kind": "hessian", "count": 5}, "two members"),
+        ("new", {"kind": "compact", "count": 500}, "directions"),
+    ],
+)
+def test_impossible_sets_are_refused(result, sets, name, options, cause):
+    with pytest.raises(InputError, match=cause):
+        export_set(result, sets, name, **options)
+    assert len(list(sets.iterdir())) == 4
+
+
+def test_an_unconverged_run_is_exported_only_by_force(unconverged, tmp_path):
+    command = ("export", unconverged, "--name", "no", "-o", tmp_path, "--members", 2)
+    refused = run(*command)
+    assert (refused.returncode, list(tmp_path.iterdir())) == (2, [])
+    assert "--force" in messages(refused)[0]
+    assert run(*command, "--force").returncode == 0
+    assert "failed" in yaml.safe_load((tmp_path / "no/no.info").read_text())["SetDesc"]
+    with pytest.raises(InputError, match="no replicas"):
+        export_set(mcmcpdf.load(unconverged), tmp_path, "other", "replicas", force=True)
+
+
+@pytest.mark.parametrize(
+    ("info", "member", "cause"),
+    [
+        ("", "", "bad.info"),
+        ("NumMembers: [", "", "not valid YAML"),
+        ("NumMembers: 3\nErrorType: guess", "", "ErrorType"),
+        ("NumMembers: 4\nErrorType: hessian", "", "do not go with"),
+        ("NumMembers: 2\nErrorType: replicas", "---\n0.1 1\n1 9\n21\n1\n1\n0\n0\n---\n", "bad_0001.dat"),
+        ("NumMembers: 1", "---\n0.1 1\n1 9\n21\n1\n1\n0\n---\n", "bad_0000.dat"),
+        ("NumMembers: 1", "---\n0.1 1\n1 2\n21\n1\n1\n0\n0\n---\n", "no subgrid holds"),
+    ],
+)
+def test_damaged_sets_are_refused(tmp_path, info, member, cause):
+    (folder := tmp_path / "bad").mkdir()
+    (folder / "bad.info").write_text(info)
+    (folder / "bad_0000.dat").write_text(member)
+    with pytest.raises(InputError, match=cause):
+        LhapdfSet(folder).band(["g"], X, 10)
