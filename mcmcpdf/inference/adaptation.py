@@ -39,7 +39,7 @@ def with_step(chart: Chart, step: float) -> Chart:
 
 
 def _guide_acceptance(chart: Chart, guide: Target, z: Array, generator: np.random.Generator) -> float:
-    """The mean of exp(-|ΔH|) over one leg, for the guide's own energy: no step can mend the guide's errors."""
+    """The mean of exp(-|ΔH|) over one leg, for the guide's energy: no step can mend the guide's errors."""
 
     def energy(z: Array, momentum: Array) -> Array:
         theta, log_jacobian = chart.transport.forward(z)

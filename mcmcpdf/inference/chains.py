@@ -29,7 +29,7 @@ def _choose(log_probabilities: Array, generator: np.random.Generator) -> Array:
 
 
 def disperse(target: Target, transport: Transport, z: Array) -> Array:
-    """The images of z (d, n), each drawn towards the centre until the target's density there is not absurd."""
+    """The images of z (d, n), each drawn towards the centre until its density is not absurd."""
     with np.errstate(all="ignore"):
         floor = target.log_density(transport.forward(0 * z[:, :1])[0])[0] - 2 * len(z) - 5
         theta, waiting = np.empty(z.shape[::-1]), np.arange(z.shape[1])

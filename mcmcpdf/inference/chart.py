@@ -1,7 +1,7 @@
 """How chains move about one mode, and the record of where they went."""
 
 from collections.abc import Iterator
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from mcmcpdf.records import record
 class Approximation(Protocol):
     """A record from which a cheap stand-in for a target is made."""
 
-    def bind(self, target: Target) -> Target: ...
+    def bind(self, target: Any) -> Target: ...
 
 
 @record

@@ -97,7 +97,7 @@ class Triangular:
 
 @record
 class Skew:
-    """sinh(tail asinh(z) + skew) in each coordinate (Jones and Pewsey, Biometrika 96 (2009) 761), rescaled."""
+    """sinh(tail asinh(z) + skew) in each coordinate (Jones and Pewsey, Biometrika 96 (2009) 761)."""
 
     skew: Array  # each (d, 1)
     tail: Array

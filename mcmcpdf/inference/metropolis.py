@@ -9,6 +9,7 @@ from mcmcpdf.inference.target import Target
 
 def walk(chart: Chart, target: Target, theta: Array, draws: int, generator: np.random.Generator) -> Chains:
     """Advance the chains at theta (n, d). The chart's map must be affine."""
+    assert chart.walk is not None
     chains = Chains.empty(len(theta), draws, theta.shape[1])
     z, log_density = chart.transport.inverse(theta), target.log_density(theta)
     for draw in range(draws):

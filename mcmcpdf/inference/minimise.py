@@ -29,7 +29,7 @@ class Descent:
 
 
 class _Folding:
-    """MINUIT's change of variables (James, MINUIT manual, section 1.2.1): a bound becomes a stationary point."""
+    """MINUIT's change of variables (James, MINUIT manual), which makes a bound a stationary point."""
 
     def __init__(self, lower: Array, upper: Array) -> None:
         self._both = np.isfinite(lower) & np.isfinite(upper)
@@ -59,7 +59,7 @@ class _Folding:
 def _measure_frames(
     objective: Objective, points: Array, rows: Array, gradient: Array, frames: Array
 ) -> tuple[Array, Array]:
-    """New frames S, with S Sᵀ the inverse of |Hessian|, and whether each Hessian is free of negative curvature."""
+    """New frames S, with S Sᵀ the inverse of |Hessian|, and whether it is free of negative curvature."""
     count, size = points.shape
     stepped = points[:, None] + _DIFFERENCE_STEP * frames.mT
     _, moved = objective(stepped.reshape(-1, size), np.repeat(rows, size))
@@ -75,7 +75,7 @@ def _measure_frames(
 def _descend(
     objective: Objective, state: tuple[Array, Array, Array], rows: Array, frames: Array, steps: int
 ) -> None:
-    """Advance `rows` of (points, χ², gradient) in place. Each evaluation is one trial of each row's line search."""
+    """Advance `rows` of (points, χ², gradient) in place, by one trial of each line search at a time."""
     points, chi2, gradient = state
     inverse = np.tile(np.eye(points.shape[1]), (len(rows), 1, 1))  # in the frames' coordinates
     length = np.ones(len(rows))

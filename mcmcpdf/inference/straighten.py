@@ -28,7 +28,7 @@ def _principal_frame(x: Array, leading: Array) -> Array:
 
 
 def _stretch_deviance(standard: Array, point: Array) -> tuple[float, Array]:
-    """-2 × mean log likelihood that asinh(sinh(skew) + rate cosh(skew) x) is jointly normal, and its gradient."""
+    """The deviance per draw of a normal asinh(sinh(skew) + rate cosh(skew) x), and its gradient."""
     skew, rate = point.reshape(2, -1, 1)
     offset, cosh = np.sinh(skew), np.cosh(skew)
     argument = offset + rate * cosh * standard
@@ -46,7 +46,7 @@ def _stretch_deviance(standard: Array, point: Array) -> tuple[float, Array]:
 
 
 def _fit_stretch(x: Array) -> Stretch:
-    """Stretch each row so that the rows are jointly as normal as can be (Box and Cox, JRSS B 26 (1964) 211)."""
+    """Stretch each row to make the rows jointly most normal (Box and Cox, JRSS B 26 (1964) 211)."""
     size = len(x)
     mean, spread = x.mean(axis=1, keepdims=True), x.std(axis=1, keepdims=True)
     standard = (x[:, :: max(1, x.shape[1] // _STRETCH_DRAWS)] - mean) / spread

@@ -42,7 +42,7 @@ class Mode(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
-    """`approximate` fits a cheap stand-in for the target to some points; without it, HMC uses the gradient."""
+    """`approximate` fits a cheap stand-in for the target at some points; else HMC uses the gradient."""
 
     target: Target
     lower: Array
@@ -152,7 +152,7 @@ def _learn_hmc(
 def _learn_walk(
     problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map, adapt: bool
 ) -> _Round:
-    """Proposals with the draws' covariance (Haario, Saksman and Tamminen, Bernoulli 7 (2001) 223), or its diagonal."""
+    """Proposals with the draws' covariance (Haario et al., Bernoulli 7 (2001) 223), or the mode's errors."""
     draws, size = theta, theta.shape[1]
     for length in _WALK_ROUNDS:
         if _can_fit(draws):
@@ -184,7 +184,7 @@ def _learn_chart(
 def warm_up(
     problem: Problem, modes: Sequence[Mode], method: Method, seed: np.random.SeedSequence, map: Map = map
 ) -> Tuning:
-    """Learn a chart for each mode, heaviest first. A mode that an earlier chart covers gets none of its own."""
+    """Learn a chart for each mode, heaviest first. A mode that an earlier chart covers gets none."""
     charts: list[Chart] = []
     for mode, mode_seed in zip(modes, seed.spawn(len(modes)), strict=True):
         last = _learn_chart(problem, mode, method, mode_seed, map)

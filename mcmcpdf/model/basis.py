@@ -13,7 +13,7 @@ _SMALLEST_WEIGHT = 1e-9
 
 
 def power_laws(x: Array) -> list[Array]:
-    """For each flavour, x^B (1-x)^C (nodes, examples) over all the exponents that PDFs and their polynomials have."""
+    """For each flavour, x^B (1-x)^C (nodes, examples) over the exponents that PDFs' terms have."""
     falls = np.geomspace(0.5, 30, 14)[:, None, None]
     rises = [np.linspace(0.2 if flavour in VALENCE else -0.8, 3.5, 18)[:, None] for flavour in INPUT_FLAVOURS]
     return [(x**rise * (1 - x) ** falls).reshape(-1, len(x)).T for rise in rises]
@@ -43,7 +43,7 @@ def compress(examples: list[Array], weights: Array, tolerance: float) -> tuple[A
         weighted /= np.maximum(np.linalg.norm(weighted, axis=0), 1e-300)
         modes, singular, mixtures = np.linalg.svd(weighted, full_matrices=False)
         left_over = np.cumsum((singular[:, None] * mixtures)[::-1] ** 2, axis=0).max(axis=1)
-        size = max(size, np.count_nonzero(left_over > tolerance**2))
+        size = max(size, int(np.count_nonzero(left_over > tolerance**2)))
         all_modes.append(modes)
     flavours, nodes = weights.shape
     chosen = np.array([_pivots(modes[:, :size]) for modes in all_modes])

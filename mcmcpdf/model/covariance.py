@@ -15,7 +15,7 @@ _NORMALISATION_SPREAD = 0.01  # how much a normalisation's relative size may var
 
 @record
 class ErrorModel:
-    """The covariance diag(V) + G Gᵀ, with V = linear S + quadratic S² + constant and G = S relative + absolute.
+    """diag(V) + G Gᵀ, with V = linear S + quadratic S² + constant and G = S relative + absolute.
 
     S is the prediction, or the measured value where the prediction is not positive
     (H1 and ZEUS, arXiv:1506.06042, eq. 32).
@@ -55,13 +55,14 @@ class ErrorModel:
         return normal[:, :points] * np.sqrt(self.constant) + normal[:, points:] @ self.absolute.T
 
     def part(self, points: Array | slice, sources: Array) -> Self:
-        vectors = (vector[points] for vector in (self.measured, self.linear, self.quadratic, self.constant))
-        return type(self)(*vectors, self.relative[points][:, sources], self.absolute[points][:, sources])
+        vectors = [vector[points] for vector in (self.measured, self.linear, self.quadratic, self.constant)]
+        matrices = [matrix[points][:, sources] for matrix in (self.relative, self.absolute)]
+        return type(self)(*vectors, *matrices)
 
 
 def normalisation_sources(data: Data) -> Array:
     """Which sources are normalisations: multiplicative, and of one relative size within each set."""
-    found = data.correlated_scaled.any(axis=0) & ~data.correlated_fixed.any(axis=0)
+    found = np.asarray(data.correlated_scaled.any(axis=0) & ~data.correlated_fixed.any(axis=0))
     for points in data.slices:
         values = data.values[points]
         relative = data.correlated_scaled[points][values != 0] / values[values != 0, None]

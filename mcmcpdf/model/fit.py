@@ -93,7 +93,7 @@ def _distinct(descents: list[Descent]) -> Descent:
 
 
 def _search(posterior: Posterior, map: Map) -> Descent:
-    """Waves of starts on the cheap χ² with frozen errors, each about the best point so far, until none gains."""
+    """Waves of starts about the best point so far, on the cheap χ² with frozen errors, while they gain."""
     best, predictions = posterior.start, posterior.data.values
     known, lowest = best[None], np.inf
     for wave in range(_WAVES):
@@ -151,7 +151,7 @@ def fit_frozen(posterior: Posterior, predictions: Array, start: Array) -> Array:
 
 
 def self_consistent_t0(posterior: Posterior, map: Map) -> Array:
-    """Predictions that a fit reproduces when they scale its correlated errors (Ball et al., arXiv:0912.2276)."""
+    """Predictions that a fit reproduces when they scale its correlated errors (arXiv:0912.2276)."""
     best = _search(posterior, map).values[:1]
     t0 = posterior.predictions(best)[0]
     for _ in range(20):

@@ -29,9 +29,8 @@ class ForceFit:
     matrix: Array  # (powers of the theory parameters, 1 + rank, terms × nodes); row 0 is the linear term
     offset: Array  # (1 + rank,)
 
-    @lru_cache(maxsize=8)  # noqa: B019
-    def bind(self, posterior: Posterior) -> "Force":
-        return Force(posterior, self)
+    def bind(self, target: Posterior) -> "Force":
+        return _bound(target, self)
 
 
 def _powers(scaled: Array) -> Array:
@@ -78,8 +77,11 @@ class Force:
         return gradient - self._prior.penalty(theta)[1] / 2 if len(self._prior.shaped) else gradient
 
 
+_bound = lru_cache(maxsize=8)(Force)
+
+
 def _ridge(features: Array, targets: Array, sizes: Array) -> Array:
-    """Least squares for features (n, m) that carry rounding noise in proportion to their `sizes` (terms, nodes).
+    """Least squares for features (n, m) with rounding noise in proportion to `sizes` (terms, nodes).
 
     A node at which its term has all but vanished gets no large weight.
     """
@@ -108,7 +110,7 @@ def _principal_residuals(residuals: Array, weights: Array, size: int) -> Array:
 
 
 def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
-    """Fit the stand-in to the posterior at the allowed points `theta`, giving less weight to improbable ones."""
+    """Fit the stand-in to the posterior at the points `theta`, giving less weight to improbable ones."""
     chi2 = posterior.chi2(theta)
     theta, excess = theta[np.isfinite(chi2)], chi2[np.isfinite(chi2)] - chi2.min()
     weights = 1 / (1 + (excess / (3 * theta.shape[1] + 10)) ** 2)

@@ -22,7 +22,7 @@ class LeastSquares:
         self._reduction = None if matrix is None else np.linalg.qr(self.whitening(matrix.T).T)
 
     def against(self, values: Array, prior_shifts: Array | None = None) -> "_Objective":
-        """The objective whose row i fits values[i], with the priors' centres moved by prior_shifts[i] widths."""
+        """The objective whose row i fits values[i], with the priors' centres moved by prior_shifts[i]."""
         targets = self.whitening(values)
         rest = np.zeros(len(values))
         if self._reduction is not None:
@@ -55,7 +55,7 @@ class _Objective:
 
     def __call__(self, theta: Array, rows: Array) -> tuple[Array, Array]:
         posterior = self._problem.posterior
-        inside = np.isfinite(theta).all(axis=1)
+        inside = np.isfinite(theta.sum(axis=1))
         theta = np.clip(np.where(inside[:, None], theta, posterior.start), posterior.lower, posterior.upper)
         chi2, gradient = np.empty(len(theta)), np.empty_like(theta)
         for part in chunks(len(theta)):

@@ -125,7 +125,7 @@ class Likelihood:
 
 
 class Whitening:
-    """Multiplies residuals by R^(-1/2) / √V, where R is a frozen covariance in units of the points' own errors.
+    """Multiplies residuals by R^(-1/2) / √V, with R a frozen covariance in units of the points' own errors.
 
     The symmetric root keeps each whitened residual tied to its own point.
     """

@@ -72,7 +72,7 @@ class Parametrisation:
         self.terms = PowerTerms(card.pdfs, names, card.fixed, x, quadrature, dtype)
         self._rules = _sum_rules(card, dtype)
         self._flavours = term_flavours(card)
-        self._mixing = np.equal.outer(np.arange(len(INPUT_FLAVOURS)), self._flavours).astype(dtype)
+        self._mixing: Array = np.equal.outer(np.arange(len(INPUT_FLAVOURS)), self._flavours).astype(dtype)
 
     def normalised(self, theta: Array) -> Normalised:
         """Each term's x f for theta (d, n)."""

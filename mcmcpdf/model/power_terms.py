@@ -95,9 +95,9 @@ class PowerTerms:
         self.coefficients = Coefficients(texts, names, fixed, dtype)
         valence = np.isin(flavours, VALENCE)
         self._lowest = np.array([list(lowest_exponents(flavour).values()) for flavour in flavours])[..., None]
-        self._logarithms = np.stack([np.log(x), np.log1p(-x)], axis=2).astype(dtype)
-        self._basis = basis.astype(dtype)
-        self._quadrature = None if quadrature is None else quadrature.astype(dtype)
+        self._logarithms: Array = np.stack([np.log(x), np.log1p(-x)], axis=2).astype(dtype)
+        self._basis: Array = basis.astype(dtype)
+        self._quadrature: Array | None = None if quadrature is None else quadrature.astype(dtype)
         self._betas = BetaMoments([[polynomial for _, polynomial in row] for row in factors], valence, width)
 
     def evaluate(self, theta: Array) -> TermValues:
@@ -129,7 +129,7 @@ class PowerTerms:
             coefficients[:, _A],
             shapes,
             moments,
-            lambda: (exponents > self._lowest).all(axis=(0, 1)),
+            lambda: np.logical_and.reduce(exponents > self._lowest, axis=(0, 1)),
             pull_back,
         )
 

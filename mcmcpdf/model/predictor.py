@@ -42,7 +42,7 @@ class Predictor:
         self.theory_columns = np.array([names.index(name) for name in basis.operator.parameters], dtype=int)
 
     def evaluate(self, theta: Array) -> tuple[Array, Array, Callable[[Array], Array]]:
-        """For theta (n, d): predictions (n, points), which rows are allowed, and the pull-back of a gradient."""
+        """For theta (n, d): predictions (n, points), which rows are allowed, and the pull-back."""
         values, allowed, pull_back_values = self.parametrisation.node_values(theta)
         predictions, pull_back_operator = self.basis.operator.apply(values, theta[:, self.theory_columns])
 

@@ -26,10 +26,10 @@ class Prior:
         self._logarithmic = np.array([entry[3] for entry in shaped], dtype=bool)
 
     def contains(self, theta: Array) -> Array:
-        return ((theta >= self.lower) & (theta <= self.upper)).all(axis=1)
+        return np.logical_and.reduce((theta >= self.lower) & (theta <= self.upper), axis=1)
 
     def penalty(self, theta: Array, shifts: Array | float = 0.0) -> tuple[Array, Array]:
-        """-2 ln(density) inside the bounds, and its gradient. `shifts` moves each centre by that many widths."""
+        """-2 ln(density) inside the bounds, and its gradient. `shifts` moves the centres, in widths."""
         chosen = theta[:, self.shaped]
         scale = np.where(self._logarithmic, chosen, 1.0)
         logarithm = np.log(scale)
