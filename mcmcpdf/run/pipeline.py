@@ -12,18 +12,21 @@ from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
 from mcmcpdf.model.sampling import tune
 from mcmcpdf.run.building import build_posterior, card_job, read_data
 from mcmcpdf.run.collector import some_draws, with_basis_error
-from mcmcpdf.run.resources import require_room
+from mcmcpdf.run.resources import require_room_for_card
 from mcmcpdf.run.rounds import FIRST_DRAWS
 from mcmcpdf.run.sampling import Sampling
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.folder import Folder
-from mcmcpdf.store.result import ReplicaTable, open_result
+from mcmcpdf.store.result import RESULT_NAME, ReplicaTable, open_result
 from mcmcpdf.store.status import DONE, Status, read_status, write_status
 from mcmcpdf.store.writer import Contents, write_result
 
 
 def run_card(session: Session, card: Card, output: Path, target_ess: float | None, overwrite: bool) -> None:
     """Bring `output` to what the card asks for. A folder that is already there stays untouched."""
+    draws = FIRST_DRAWS if target_ess else card.sampler.draws or FIRST_DRAWS
+    if not (output / RESULT_NAME).exists():  # Otherwise there may be nothing left to do.
+        require_room_for_card(output, card, draws)
     data = read_data(session, card)
     folder = session.use_folder(output, card_job("run", card, data), overwrite)
     finished, earlier_draws = (False, 0) if overwrite else _earlier_result(folder, target_ess)
@@ -31,8 +34,7 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
         if read_status(folder.checkpoints) != Status(DONE):  # The last job was killed as it left.
             write_status(folder.checkpoints, Status(DONE))
         return
-    draws = max(earlier_draws, FIRST_DRAWS if target_ess else card.sampler.draws or FIRST_DRAWS)
-    require_room(output, len(card.free_names), card.sampler.chains, draws, card.replicas.count)
+    require_room_for_card(output, card, max(draws, earlier_draws))
 
     posterior = build_posterior(session, card, data)
     fit = session.remember("fit", partial(find_fit, posterior))

@@ -1,6 +1,7 @@
 """The memory and disk that a job needs, checked before it starts."""
 
 import contextlib
+import math
 import os
 import resource
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
 
 _RANK_BYTES = 150e6  # the interpreter and its libraries
@@ -39,8 +41,13 @@ def analyses_at_once(chains: int, draws: int) -> int:
     return max(1, int(usable_memory() // _analysis_bytes(chains * draws)))
 
 
-def require_room(folder: Path, parameters: int, chains: int, draws: int, replicas: int) -> None:
-    """Raise InputError unless a job of this size fits in memory, and beside what `folder` already holds."""
+def require_room(
+    folder: Path, parameters: int, chains: int, draws: int, replicas: int, saved_chains: int = 0
+) -> None:
+    """Raise InputError unless a job of this size fits in memory, and beside what `folder` already holds.
+
+    `saved_chains` is the number in the checkpoints, which hold whole blocks.
+    """
     row = 8 * (parameters + 2) + 2
     memory = max(_analysis_bytes(chains * draws), _RANK_BYTES + _REPLICA_COPIES * row * replicas)
     size = f"{chains:,} chains of {draws:,} draws and {replicas:,} replicas"
@@ -49,14 +56,20 @@ def require_room(folder: Path, parameters: int, chains: int, draws: int, replica
         raise InputError(
             f"{size} need {_size(memory)} of memory, and {_size(usable)} is available. {advice}."
         )
-    one_copy = row * (chains * draws + replicas)
+    result, checkpoints = (row * (count * draws + replicas) for count in (chains, saved_chains))
     saved = sum(path.stat().st_size for path in folder.glob("checkpoints/*/*/*.npz"))
-    disk = _SMALL_FILES_BYTES + one_copy + max(one_copy - saved, 0)  # the result, and the checkpoints
+    disk = _SMALL_FILES_BYTES + result + max(checkpoints - saved, 0)
     existing = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
     if disk > (free := shutil.disk_usage(existing).free):
         raise InputError(
             f"{size} need {_size(disk)} of disk in {folder}, and {_size(free)} is free. {advice}."
         )
+
+
+def require_room_for_card(folder: Path, card: Card, draws: int) -> None:
+    sampler = card.sampler
+    whole_blocks = sampler.block_size * math.ceil(sampler.chains / sampler.block_size)
+    require_room(folder, len(card.free_names), sampler.chains, draws, card.replicas.count, whole_blocks)
 
 
 def _analysis_bytes(draws: int) -> float:

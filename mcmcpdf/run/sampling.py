@@ -11,7 +11,7 @@ from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.sampling import SEGMENT_DRAWS, Sampler
 from mcmcpdf.run.blocks import Block, advance_block
 from mcmcpdf.run.collector import check_chains
-from mcmcpdf.run.resources import require_room
+from mcmcpdf.run.resources import require_room_for_card
 from mcmcpdf.run.rounds import FIRST_DRAWS, next_draws, stalled
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.chains import ChainTable, draws_saved, saved_pieces
@@ -48,7 +48,9 @@ class Sampling:
                 checks = _remarked(checks, f"Gave up at {draws:,} draws: the checks had stopped improving.")
                 break
             draws = SEGMENT_DRAWS * math.ceil(next_draws(*history[-1]) / SEGMENT_DRAWS)
-            if obstacle := self._lack_of_room(draws):
+            try:
+                require_room_for_card(self.folder.path, self.posterior.card, draws)
+            except InputError as obstacle:
                 checks = _remarked(checks, f"Gave up at {chains.draws:,} draws: {obstacle}")
                 break
         return (chains, checks) if chains.draws >= self.least else self._round(self.least)
@@ -68,16 +70,6 @@ class Sampling:
             self.session.progress.skip(draws_saved(saved, sampler.chains, draws))
             pieces = tuple(itertools.chain.from_iterable(map(advance, blocks)))
         return ChainTable(tuple(self.posterior.names), pieces, range(sampler.chains), draws)
-
-    def _lack_of_room(self, draws: int) -> InputError | None:
-        card = self.posterior.card
-        try:
-            require_room(
-                self.folder.path, len(self.posterior.names), card.sampler.chains, draws, card.replicas.count
-            )
-        except InputError as error:
-            return error
-        return None
 
     def _mention_idle_workers(self) -> None:
         sampler, workers = self.posterior.card.sampler, self.session.pool.size

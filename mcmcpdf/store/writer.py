@@ -64,18 +64,16 @@ def _fill(path: Path, chains: ChainTable, cut: int, writers: Any | None) -> None
     """Whole rows are contiguous in the file, so MPI-IO needs no locks for them."""
     rank, size = (writers.rank, writers.size) if writers else (0, 1)
     driver = {"driver": "mpio", "comm": writers} if writers else {}
-    # No `with`: closing is collective, and a rank that fails must report instead of waiting for the others.
-    file = h5py.File(path, "r+", locking=False, **driver)
-    for block in chains.blocks()[rank::size]:
-        rows = slice(block.chains.start, block.chains.stop)
-        for column in chains.columns:
-            values = block.read(column)
-            values = values.view(np.int8) if values.dtype == bool else values
-            file[column][rows] = values[:, cut:]
-            if cut:
-                file[CUT_PREFIX + column][rows] = values[:, :cut]
-    file.flush()
-    file.close()
+    # Only opening and closing are collective, and a rank that fails in between still closes with the others.
+    with h5py.File(path, "r+", locking=False, **driver) as file:
+        for block in chains.blocks()[rank::size]:
+            rows = slice(block.chains.start, block.chains.stop)
+            for column in chains.columns:
+                values = block.read(column)
+                values = values.view(np.int8) if values.dtype == bool else values
+                file[column][rows] = values[:, cut:]
+                if cut:
+                    file[CUT_PREFIX + column][rows] = values[:, :cut]
 
 
 def _lay_out(file: h5py.File, contents: Contents) -> None:

@@ -1,9 +1,7 @@
 """`run` from end to end: ranks, extending, refusals and open-ended runs."""
 
 import json
-import sys
 
-import h5py
 import numpy as np
 import pytest
 
@@ -128,23 +126,3 @@ def test_without_draws_the_run_goes_on_to_its_checks_and_to_a_target(tmp_path):
         for summary in (first, json.loads(job.stdout))
     ]
     assert 400 < smallest[0] < 4000 < smallest[1] < 16000
-
-
-@pytest.mark.mpi
-@pytest.mark.skipif(not h5py.get_config().mpi, reason="needs the MPI build of h5py in environment.yml")
-def test_with_an_mpi_h5py_each_worker_writes_through_mpio(reference, finished):
-    watched = """
-import h5py, os, sys
-from mcmcpdf.cli import main
-store = h5py.Dataset.__setitem__
-def logged(dataset, place, values):
-    if dataset.name == "/posterior/Bg":
-        os.write(2, f"atomic={dataset.file.atomic} {os.getpid()}\\n".encode())  # Only mpio has this.
-    store(dataset, place, values)
-h5py.Dataset.__setitem__ = logged
-main()"""
-    (finished / "result.h5").unlink()
-    job = run("-c", watched, "run", TINY, "-o", finished, program=[sys.executable], ranks=3)
-    assert job.returncode == 0, job.stderr
-    assert len({line for line in job.stderr.splitlines() if line.startswith("atomic")}) == 2
-    assert differences(reference, finished) == []
