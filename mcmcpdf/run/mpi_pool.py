@@ -15,11 +15,9 @@ from mcmcpdf.run.failures import Stopped, WorkerError, describe, report
 from mcmcpdf.run.pool import Task, link
 from mcmcpdf.run.progress import Progress
 from mcmcpdf.run.sharing import Receiver, Sender
-from mcmcpdf.run.stopping import raise_if_stopping, request_stop, stop_reason
+from mcmcpdf.run.stopping import raise_if_stopping, request_stop, seconds_left, stop_reason
 
-# How long running tasks get to finish or save. SLURM's SIGKILL follows its SIGTERM by 30 s.
-_SECONDS_TO_STOP = 20.0
-_SECONDS_TO_FAIL = 5.0
+_SECONDS_TO_FAIL = 5.0  # After a failure, the other tasks get this long to finish or save.
 _SECONDS_TO_PRINT = 0.2
 
 _receiver = Receiver()
@@ -87,7 +85,7 @@ class MpiPool(schwimmbad.MPIPool):
         try:
             self.map(_execute, tasks[::-1], accept)  # schwimmbad starts from the end.
         except Exception as error:
-            self._drain(_SECONDS_TO_STOP if isinstance(error, Stopped) else _SECONDS_TO_FAIL, on_result)
+            self._drain(seconds_left() if isinstance(error, Stopped) else _SECONDS_TO_FAIL, on_result)
             raise
 
     def _drain(self, seconds: float, on_result: Callable[[int, Any], None]) -> None:

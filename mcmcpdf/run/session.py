@@ -116,7 +116,7 @@ def open_session(time_limit: float | None = None, preload: str | None = None) ->
     progress = Progress()
     pool = _start_pool(world, progress)
     try:
-        with contextlib.ExitStack() as cleanup:
+        with contextlib.ExitStack() as cleanup, stopping.deadline_enforced():
             yield Session(pool, progress, cleanup)
     except BaseException as error:
         pool.finish(error)

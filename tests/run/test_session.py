@@ -74,10 +74,11 @@ def test_a_signal_saves_and_no_task_runs_twice(tmp_path, ranks, receivers, numbe
     assert [executions(tmp_path, task) for task in range(12)] == [1] * 12
 
 
-def test_the_time_limit_stops_the_job(tmp_path):
-    job = run("limited", tmp_path, program=TOY)
+@pytest.mark.parametrize("ranks", ANY_RANKS)
+def test_the_time_limit_holds_against_long_tasks(tmp_path, ranks):
+    job = run("limited", tmp_path, program=TOY, ranks=ranks)
     assert job.returncode == 75
-    assert "time limit" in job.stderr
+    assert ["time limit" in message for message in messages(job)] == [True]
     resume(tmp_path, ranks=1)
 
 

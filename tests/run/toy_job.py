@@ -56,6 +56,8 @@ def main(scenario, folder):
             elif scenario in ("fault", "fault-beside-long-task"):
                 seconds = 0 if scenario == "fault" else 1000
                 results = map(partial(fail, ZeroDivisionError("toy"), seconds), range(TASKS))
+            elif scenario == "limited":
+                results = map(time.sleep, [1000] * TASKS)
             else:
                 results = map(partial(logged, folder), range(TASKS))
         print(json.dumps(results))
