@@ -2,7 +2,6 @@
 
 import io
 import textwrap
-from pathlib import Path
 from typing import Any
 
 import matplotlib.style
@@ -41,21 +40,20 @@ STYLE = {
 }
 
 
-def render(plot: Plot, pdf: Path) -> bytes:
-    """Write the figure as PDF, and return it as SVG."""
-    picture = io.BytesIO()
+def pictures(plot: Plot) -> dict[str, bytes]:
+    pdf, svg = io.BytesIO(), io.BytesIO()
     with matplotlib.style.context(["default", STYLE]):
         figure = draw(plot)
-        figure.savefig(pdf, metadata={"CreationDate": None})
-        figure.savefig(picture, format="svg", metadata={"Date": None})
-    return picture.getvalue()
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return {"pdf": pdf.getvalue(), "svg": svg.getvalue()}
 
 
 def draw(plot: Plot) -> Figure:
     shown = [series for panel in plot.panels for series in panel.series if series.in_legend]
     labels = {series.label: textwrap.fill(series.label, 48) for series in shown}
-    longest = min(48, max(map(len, labels), default=0))
-    legend_columns = int(WIDTH / (0.6 + 0.066 * longest))
+    widths = [0.62 + 0.066 * min(48, len(label)) for label in labels]
+    legend_columns = max(1, len(labels)) if sum(widths) < WIDTH else int(WIDTH / max(widths))
     lines = max((label.count("\n") + 1 for label in labels.values()), default=0)
     top = 0.04 + (0.03 + 0.14 * lines) * -(-len(labels) // legend_columns) + 0.06 * bool(labels)
     height = top + plot.height * -(-len(plot.panels) // plot.columns)
@@ -74,7 +72,7 @@ def draw(plot: Plot) -> Figure:
             if series.in_legend:
                 handles.setdefault(labels[series.label], handle)
         _label_axes(axes, panel)
-        axes.xaxis.set_label_coords(0.5, -0.23 / size[1])
+        axes.xaxis.set_label_coords(0.5, -0.25 / size[1])
         axes.yaxis.set_label_coords((0.18 - plot.left) / size[0], 0.5)
     if handles:
         legend = figure.legend(

@@ -55,10 +55,9 @@ def hessian_members(posterior: Posterior, fit: Fit) -> Members:
     """
     if not has_hessian(fit):
         raise InputError("the fit has no valid, positive covariance matrix, so there are no Hessian errors")
-    errors = np.sqrt(np.diag(fit.covariance))
-    variances, vectors = np.linalg.eigh(fit.covariance / np.outer(errors, errors))
-    axes = (vectors * np.sqrt(variances)).T[::-1] * errors
-    steps = np.stack([axes, -axes], axis=1).reshape(-1, len(errors))
+    variances, vectors = np.linalg.eigh(_correlation(fit))
+    axes = (vectors * np.sqrt(variances)).T[::-1] * fit.errors
+    steps = np.stack([axes, -axes], axis=1).reshape(-1, len(axes))
     lengths = np.where(np.isfinite(posterior.log_density(fit.values + steps)), 1, _TANGENT_STEP)
     weights = np.diag(np.append(1, 1 / lengths))
     weights[1:, 0] = 1 - 1 / lengths
@@ -67,7 +66,13 @@ def hessian_members(posterior: Posterior, fit: Fit) -> Members:
 
 
 def has_hessian(fit: Fit) -> bool:
-    return bool(fit.valid and np.isfinite(fit.covariance).all() and np.linalg.eigvalsh(fit.covariance)[0] > 0)
+    if not (fit.valid and np.isfinite(fit.covariance).all() and (np.diag(fit.covariance) > 0).all()):
+        return False
+    return bool(np.linalg.eigvalsh(_correlation(fit))[0] > 0)
+
+
+def _correlation(fit: Fit) -> Array:
+    return fit.covariance / np.outer(fit.errors, fit.errors)
 
 
 def compact_members(ensemble: Ensemble, count: int | None = None) -> Members:

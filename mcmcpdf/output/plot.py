@@ -1,10 +1,10 @@
 """Figures as plain data, so that the picture and its CSV file hold the same numbers."""
 
 import csv
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -62,7 +62,7 @@ class Plot:
     columns: int = 1
     height: float = 2.3  # of a row
     left: float = 0.66
-    bottom: float = 0.44
+    bottom: float = 0.46
 
 
 def band(label: str, x: ArrayLike, ends: Interval, style: int, scale: ArrayLike = 1.0) -> Series:
@@ -102,22 +102,21 @@ def bulk_limits(*samples: Array) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def save(plot: Plot, folder: Path) -> bytes:
-    """Write the figure as PDF and its numbers as CSV, and return it as SVG."""
-    from mcmcpdf.output.drawing import render  # only the processes that draw import matplotlib
+def render(plot: Plot) -> dict[str, bytes]:
+    """The figure as `svg` and `pdf`, and its numbers as `csv`."""
+    from mcmcpdf.output.drawing import pictures  # only the processes that draw import matplotlib
 
-    _write_csv(plot, folder / f"{plot.name}.csv")
-    return render(plot, folder / f"{plot.name}.pdf")
+    return pictures(plot) | {"csv": _csv(plot)}
 
 
-def _write_csv(plot: Plot, path: Path) -> None:
+def _csv(plot: Plot) -> bytes:
     """One row per drawn point. Steps are listed by their centres, and matrix cells by their two names."""
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["panel", "series", "x", "y", "lower", "upper", "point"])
-        for panel in plot.panels:
-            for series in panel.series:
-                writer.writerows(_rows(panel.name, series))
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(["panel", "series", "x", "y", "lower", "upper", "point"])
+    for panel in plot.panels:
+        for series in panel.series:
+            writer.writerows(_rows(panel.name, series))
+    return text.getvalue().encode(errors="replace")
 
 
 def _rows(panel: str, series: Series) -> list[list[str]]:

@@ -27,7 +27,7 @@ def result(folder):
 @pytest.fixture(scope="session")
 def unconverged(tmp_path_factory):
     """A run that is too short, and has no replicas."""
-    sampler = {"chains": 4, "draws": 30, "block_size": 4}
+    sampler = {"chains": 2, "draws": 20, "block_size": 2}
     return finished(tmp_path_factory.mktemp("short"), 3, sampler=sampler, replicas={"count": 0})
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mcmcpdf.analysis import Interval, gamma_method, scan_bins
+from mcmcpdf.arrays import Array
 from mcmcpdf.output.plot import BLACK, GREY, Panel, Plot, Series, band, guide, points
 from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.store import StoredResult
@@ -13,7 +14,10 @@ HIGHLIGHTED = 3
 
 def chains(subject: Subject) -> Section:
     stored = subject.result.stored
-    return Section("Markov chains", [_traces(stored), _autocorrelation(stored)] if stored.chains else [])
+    plots = [_traces(stored)] if stored.chains else []
+    if stored.chains and stored.estimates["chi2"].window:
+        plots.append(_autocorrelation(subject.result.samples | {"chi2": stored.stat("chi2")}))
+    return Section("Markov chains", plots)
 
 
 def _traces(stored: StoredResult) -> Plot:
@@ -43,11 +47,10 @@ def _traces(stored: StoredResult) -> Plot:
         f"The first draws of {len(chosen)} of the {stored.chains} chains, from the worst start to the best. "
         f"The {stored.cut} draws before the thermalisation cut enter no estimate."
     )
-    return Plot("traces", caption, panels, columns=3, height=1.35)
+    return Plot("traces", caption, panels, columns=3 if len(panels) <= 18 else 4, height=1.3)
 
 
-def _autocorrelation(stored: StoredResult) -> Plot:
-    samples = {name: stored.samples(name) for name in stored.names} | {"chi2": stored.stat("chi2")}
+def _autocorrelation(samples: dict[str, Array]) -> Plot:
     gammas = {name: gamma_method(values) for name, values in samples.items()}
     slowest = sorted(gammas, key=lambda name: -gammas[name].tau)[:HIGHLIGHTED]
     last = min(len(gammas["chi2"].rho) - 1, max(10, 2 * max(gammas[name].window for name in slowest)))

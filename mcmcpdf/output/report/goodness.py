@@ -25,6 +25,7 @@ from mcmcpdf.output.tables import chi2_table
 SAMPLES = 250
 POOR_P_VALUE = 0.01
 QUANTITIES = {"reduced": r"$\sigma_r$", "differential": r"$d^2\sigma/dx\,dQ^2$ [pb/GeV$^2$]", "F2": "$F_2$"}
+OPERATIONS = {"ratio": "ratio", "asymmetry": "asymmetry"}
 
 
 def goodness(subject: Subject) -> Section:
@@ -87,26 +88,43 @@ def _pulls(parts: Chi2Parts, sources: tuple[str, ...]) -> Plot:
     return Plot("pulls", caption, panels, columns=len(panels))
 
 
-def data_plot(name: str, data: DataSet, predictions: Array, shifted: Array, errors: Array) -> Plot:
-    """Deep-inelastic points go by Q², and by x within each Q²; others keep the order of their file."""
-    position = np.arange(len(shifted)) + 1.0
-    order, x_label, y_label = np.arange(len(shifted)), "point", "observable [units of the data]"
-    ticks: dict[float, str] | None = None
-    starts = np.zeros(1, int)
+def _axis(data: DataSet) -> tuple[Array, Array, str]:
+    """The order of the points, the variable that labels them in that order, and its name."""
+    kinematics, order = data.kinematics, np.arange(len(data.values))
     if isinstance(data.process, DisProcess):
-        order = np.lexsort((data.kinematics["x"], data.kinematics["q2"]))
-        x_label, y_label = "$Q^2$ [GeV$^2$]; $x$ rises within each $Q^2$", QUANTITIES[data.process.quantity]
-        y_label += " ratio, d / p" * (data.process.target == "deuteron/proton")
-        scales, starts = np.unique(data.kinematics["q2"][order], return_index=True)
-        ticks = {}
-        for scale, start in zip(scales, position[starts], strict=True):
-            if start - max(ticks, default=-np.inf) >= len(position) / 13:
-                ticks[start] = f"{float(f'{scale:.3g}'):g}"
+        order = np.lexsort((kinematics["x"], kinematics["q2"]))
+        return order, kinematics["q2"][order], "$Q^2$ [GeV$^2$]; $x$ rises within each $Q^2$"
+    for key, values in kinematics.items():
+        if (np.diff(values) > 0).all():
+            return order, values, key.replace("$", "")
+    return order, order + 1, "point, in the order of the file"
+
+
+def _quantity(data: DataSet) -> str:
+    if not isinstance(data.process, DisProcess):
+        return OPERATIONS.get(data.process.operation, "cross section [data's units]")
+    return QUANTITIES[data.process.quantity] + " ratio, d / p" * (data.process.target == "deuteron/proton")
+
+
+def _ticks(variable: Array, starts: Array) -> dict[float, str]:
+    """Labels for as many of the groups that begin at `starts` as have room."""
+    ticks: dict[float, str] = {}
+    for start in starts:
+        if start + 1 - max(ticks, default=-np.inf) >= len(variable) / 13:
+            ticks[start + 1] = np.format_float_positional(variable[start], 3, fractional=False, trim="-")
+    return ticks
+
+
+def data_plot(name: str, data: DataSet, predictions: Array, shifted: Array, errors: Array) -> Plot:
+    """Predictions (samples, points) and data, point by point, and their ratio if that is defined."""
+    order, variable, x_label = _axis(data)
+    position, starts = np.arange(len(order)) + 1.0, np.unique(variable, return_index=True)[1]
+    y_label, ticks = _quantity(data), _ticks(variable, starts)
     names = [
         "; ".join(f"{key} = {values[row]:g}" for key, values in data.kinematics.items()) for row in order
     ]
     ends, shifted, errors = interval(predictions[:, order]), shifted[order], errors[order]
-    # The theory is a step for each point, with a break at each new Q².
+    # The theory is a step for each point, with a break at each new value of the variable.
     bars = np.repeat(position, 2) + np.tile([-0.5, 0.5], len(position))
     bars = np.insert(bars, 2 * starts, np.nan)
     doubled = Interval(*(np.insert(np.repeat(each, 2), 2 * starts, np.nan) for each in vars(ends).values()))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mcmcpdf.analysis import ONE_SIGMA
+from mcmcpdf.analysis import ONE_SIGMA, gamma_method
 from mcmcpdf.arrays import Array
 from mcmcpdf.output.members import has_hessian
 from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, bulk_limits, gaussian, histogram
@@ -23,7 +23,7 @@ from mcmcpdf.output.table import plus_minus
 from mcmcpdf.output.tables import tabulated
 
 PAIRS = 6
-CONTOUR_BINS = 48
+CONTOUR_BINS = 80
 CONTOUR_SAMPLES = 50_000
 
 
@@ -32,7 +32,7 @@ def distributions(subject: Subject) -> Section:
     plots = []
     if tabulated(result.names):
         plots.append(_marginals(subject))
-        if len(result.names) > 1 and len(result) > 10 and result.theta.std(axis=0).all():
+        if 1 < len(result.names) < len(np.unique(result.thinned(1000).theta, axis=0)) - 1:
             plots += _correlations(result)
     if result.stored.chains:
         plots.append(_chi2(result))
@@ -104,7 +104,7 @@ def _contours(samples: Array, levels: Array) -> Array:
 
     mean, root = samples.mean(axis=0), np.linalg.cholesky(np.cov(samples.T))
     white = (samples - mean) @ np.linalg.inv(root).T
-    counts, edges = np.histogramdd(white, CONTOUR_BINS, [bulk_limits(column) for column in white.T])
+    counts, edges = np.histogramdd(white, CONTOUR_BINS, [(-6, 6)] * 2)
     centres = [(each[1:] + each[:-1]) / 2 for each in edges]
     width = len(samples) ** (-1 / 6)
     left, right = (np.exp(-(((each[:, None] - each) / width) ** 2) / 2) for each in centres)
@@ -119,20 +119,27 @@ def _contours(samples: Array, levels: Array) -> Array:
 
 
 def _chi2(result: Result) -> Plot:
-    chi2 = result.stored.stat("chi2")
-    lowest = min(result.stored.fit.chi2, chi2.min())
-    mean = result.stored.estimates["chi2"]
-    degrees = mean.mean - lowest
-    limits = (0.0, bulk_limits(chi2 - lowest)[1])
+    """Priors add to χ² as further data would. Uniform ones add nothing."""
+    values = -2 * result.stored.stat("lp")
+    lowest = min(-2 * result.posterior.log_density(result.stored.fit.values)[0], values.min())
+    degrees = gamma_method(values - lowest)
+    limits = (0.0, bulk_limits(values - lowest)[1])
     grid = np.linspace(*limits, 150)[1:]
-    law = f"χ² law with {plus_minus(degrees, mean.mean_error)} degrees of freedom"
+    law = f"χ² law with {plus_minus(degrees.mean, degrees.error)} degrees of freedom"
     series = [
-        histogram("posterior", chi2 - lowest, limits),
-        Series("line", law, grid, chi2_density(grid, degrees), style=BLACK),
+        histogram("posterior", values - lowest, limits),
+        Series("line", law, grid, chi2_density(grid, degrees.mean), style=BLACK),
     ]
-    panel = Panel("chi2", series, rf"$\chi^2 - {lowest:.2f}$", "probability density", x_range=limits)
+    prior = "" if np.allclose(values, result.stored.stat("chi2")) else r" - 2\,\ln\,\mathrm{prior}"
+    panel = Panel(
+        "chi2",
+        series,
+        rf"$\chi^2{prior}$ above its minimum of {lowest:.2f}",
+        "probability density",
+        x_range=limits,
+    )
     caption = (
-        "The distribution of χ² above its minimum, with the χ² law fitted to its mean. A Gaussian posterior "
+        "The distribution of χ², with the χ² law fitted to its mean. A Gaussian posterior "
         f"would have one degree of freedom for each of the {len(result.names)} parameters."
     )
     return Plot("chi2", caption, [panel])

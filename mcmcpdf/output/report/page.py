@@ -1,9 +1,7 @@
 """Put the sections together, and write the page and the figures' files."""
 
 import base64
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,10 +9,11 @@ import jinja2
 
 from mcmcpdf.arrays import Map
 from mcmcpdf.errors import InputError
-from mcmcpdf.output.plot import Plot, save
+from mcmcpdf.output.plot import Plot, render
 from mcmcpdf.output.report import chains, goodness, marginals, overview, pdfs
 from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.output.table import Table
+from mcmcpdf.store.files import published
 
 Builder = Callable[[Subject], Section]
 
@@ -51,31 +50,27 @@ def write_report(
                     names.append(item.name)
                     yield item
 
+    contents = list(map(render, plots()))
+    rendered = dict(zip(names, contents, strict=True))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, ""), autoescape=True, trim_blocks=True
     )
     environment.tests["table"] = lambda item: isinstance(item, Table)
+    page = environment.get_template("page.html").render(
+        name=subject.name,
+        sections=[section for section in sections if section.items],
+        pictures={name: base64.b64encode(files["svg"]).decode() for name, files in rendered.items()},
+        folder=quote(folder.name),
+    )
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".report-", dir=path.parent) as temporary:
-            staging = Path(temporary)
-            pictures = [base64.b64encode(svg).decode() for svg in map(partial(save, folder=staging), plots())]
-            page = environment.get_template("page.html").render(
-                name=subject.name,
-                sections=[section for section in sections if section.items],
-                pictures=dict(zip(names, pictures, strict=True)),
-                folder=quote(folder.name),
-            )
-            files = list(staging.iterdir())
-            (staging / "page").write_text(page, encoding="utf-8")
-            (staging / "page").replace(path)
-            folder.mkdir(exist_ok=True)
-            for file in files:
-                file.replace(folder / file.name)
+        folder.mkdir(parents=True, exist_ok=True)
+        with published(path) as temporary:
+            temporary.write_text(page, encoding="utf-8", errors="replace")
+        for name, files in rendered.items():
+            for suffix in ("pdf", "csv"):
+                (folder / f"{name}.{suffix}").write_bytes(files[suffix])
     except OSError as error:
-        raise InputError(
-            f"{path}: cannot write the report: {error.strerror}; choose another place with -o"
-        ) from None
+        raise InputError(f"{path}: {error.strerror}; choose another place for the report with -o") from None
 
 
 def _refuse_to_replace(path: Path, folder: Path) -> None:
