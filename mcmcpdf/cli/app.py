@@ -2,7 +2,7 @@
 
 import typer
 
-from mcmcpdf.cli import export, fitting, init, reporting, running
+from mcmcpdf.cli import bayes, closure, export, fitting, init, reporting, running
 
 app = typer.Typer(
     help="Parton distribution functions with Bayesian uncertainties.",
@@ -18,6 +18,9 @@ app.command()(fitting.fit)
 app.command()(running.summary)
 app.command()(running.status)
 app.command()(running.merge)
+app.command()(closure.closure)
+app.command()(bayes.evidence)
+app.command()(bayes.reweight)
 app.command()(reporting.report)
 app.command()(export.export)
 app.command()(init.init)

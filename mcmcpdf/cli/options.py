@@ -45,7 +45,11 @@ TimeLimit = Annotated[
 ]
 
 
-def print_json(value: Any) -> None:
+def json_text(value: Any) -> str:
     """NumPy's types become plain ones. NaN and infinity, which JSON lacks, become null."""
     loose = json.dumps(value, default=lambda item: item.tolist())
-    print(json.dumps(json.loads(loose, parse_constant=lambda _: None)))
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None))
+
+
+def print_json(value: Any) -> None:
+    print(json_text(value))

@@ -49,6 +49,12 @@ class ErrorModel:
             self.measured, zero, zero, self.variances(scales), 0 * self.relative, self.sources(scales)
         )
 
+    def log_overlap(self, predictions: Array) -> float:
+        """ln det(1 + Gᵀ V⁻¹ G): the part of ln det(covariance) that the χ²'s log term leaves out."""
+        scales = self.scales(predictions)
+        weighted = self.sources(scales) / np.sqrt(self.variances(scales))[:, None]
+        return float(np.linalg.slogdet(np.eye(weighted.shape[1]) + weighted.T @ weighted)[1])
+
     def noise(self, normal: Array) -> Array:
         """Draws from a frozen covariance, given standard normal numbers (n, points + sources)."""
         points = len(self.measured)

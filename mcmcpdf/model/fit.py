@@ -114,7 +114,7 @@ def _search(posterior: Posterior, map: Map) -> Descent:
     return found
 
 
-def _finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
+def finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
     """MIGRAD and HESSE: the values, their covariance, and whether MINUIT trusts both."""
     steps = 1e-3 * (np.abs(start) + 0.1)
     session = minuit(exact_objective(posterior), start, posterior.lower, posterior.upper, steps)
@@ -126,7 +126,7 @@ def _finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
 def find_fit(posterior: Posterior, map: Map = map) -> Fit:
     starts = _search(posterior, map).values[:_REPORTED_MINIMA]
     centred = posterior.changed(centre=starts[0])
-    values, covariances, valid = zip(*map(partial(_finish, centred), list(starts)), strict=True)
+    values, covariances, valid = zip(*map(partial(finish, centred), list(starts)), strict=True)
     log_masses = centred.log_density(values) + np.linalg.slogdet(covariances)[1] / 2
     weights = np.exp(log_masses - log_masses.max())
     rows = zip(

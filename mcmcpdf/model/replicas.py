@@ -57,15 +57,15 @@ def _prepare(posterior: Posterior, fit: Fit) -> tuple[ErrorModel, LeastSquares, 
     return frozen, LeastSquares(posterior, frozen), fit_centre(posterior, fit)
 
 
-def fit_replicas(posterior: Posterior, fit: Fit, block: int) -> Replicas:
-    """Fit one block of replicas. A fit that fails starts again from elsewhere."""
+def fit_replicas(posterior: Posterior, fit: Fit, block: int, count: int = REPLICA_BLOCK) -> Replicas:
+    """Fit the first `count` replicas of one block. A fit that fails starts again from elsewhere."""
     frozen, problem, centre = _prepare(posterior, fit)
     values, prior_shifts = replica_data(posterior, frozen, block)
     result = Replicas(
-        theta=np.tile(centre, (REPLICA_BLOCK, 1)),
-        chi2=np.full(REPLICA_BLOCK, np.inf),
-        converged=np.zeros(REPLICA_BLOCK, dtype=bool),
-        attempts=np.zeros(REPLICA_BLOCK, dtype=int),
+        theta=np.tile(centre, (count, 1)),
+        chi2=np.full(count, np.inf),
+        converged=np.zeros(count, dtype=bool),
+        attempts=np.zeros(count, dtype=int),
     )
     for attempt in range(_ATTEMPTS):
         rows = np.flatnonzero(~result.converged)

@@ -12,6 +12,12 @@ class Stream(IntEnum):
     WARM_UP = 1
     CHAINS = 2
     REPLICAS = 3
+    EVIDENCE = 10
+    EXPERIMENTS = 20
+    PSEUDO_DATA = 21
+    CALIBRATION = 22
+    CONTOUR = 23
+    GAUSSIAN = 24
 
 
 def seed_sequence(seed: int, stream: Stream, *place: int) -> np.random.SeedSequence:
