@@ -78,7 +78,8 @@ def main() -> None:
         scratch = Path(name)
         if options.kills:
             card = tiny_card(scratch, sampler={"chains": 14, "draws": 830})
-            assert run("run", card, "-o", scratch / "reference").returncode == 0
+            unbroken = run("run", card, "-o", scratch / "reference")
+            assert unbroken.returncode == 0, unbroken.stderr
             rng = random.Random(options.seed)
             counts = survive_kills(card, scratch / "reference", scratch / "killed", options.kills, rng)
             for (victim, phase), count in sorted(counts.items()):

@@ -2,6 +2,7 @@
 
 python -m tools.scaling tasks       the master's cost per task
 python -m tools.scaling phases      each phase of a card on one and two workers, and the model for a cluster
+                                    (with the plain h5py, whose writing it times on the master)
 python -m tools.scaling crowd       32 and 64 ranks on this machine against a serial run
 """
 
@@ -39,9 +40,10 @@ def time_phases(session: Session, folder: Path, path: str) -> dict[str, Any]:
     """Each phase's wall time and master's CPU time, the cost of opening a checkpoint, and peak memory."""
     from mcmcpdf.card import load_card
     from mcmcpdf.run.pipeline import run_card
+    from mcmcpdf.store import writer
     from mcmcpdf.store.chains import save_piece
 
-    phases, untimed = {}, session.progress.phase
+    phases, untimed, fill = {}, session.progress.phase, writer._fill
 
     @contextlib.contextmanager
     def timed(name: str, unit: str, total: int) -> Iterator[None]:
@@ -50,7 +52,11 @@ def time_phases(session: Session, folder: Path, path: str) -> dict[str, Any]:
             yield
         phases[name] = (time.monotonic() - wall, time.process_time() - cpu)
 
-    session.progress.phase = timed
+    def timed_fill(*arguments: Any) -> None:
+        with timed("writing the chains", "", 0):
+            fill(*arguments)
+
+    session.progress.phase, writer._fill = timed, timed_fill
     card = load_card(Path(path))
     run_card(session, card, folder, None, False)
     quantities = len(card.free_names) + 1
@@ -59,10 +65,11 @@ def time_phases(session: Session, folder: Path, path: str) -> dict[str, Any]:
     for _ in range(100):
         piece.read("0")
     opening = (time.process_time() - start) / 100
-    with session.phase("memory", saved=False) as map:
-        megabytes = max(peak_megabytes(None), *map(peak_megabytes, range(session.pool.size)))
+    peaks = [peak_megabytes(None)]
+    everyone = [(worker, None) for worker in range(session.pool.size)]
+    session.pool.spread(peak_megabytes, everyone, lambda _, peak: peaks.append(peak))
     draws = card.sampler.chains * card.sampler.draws
-    return {"phases": phases, "draws": draws, "quantities": quantities, "opening": opening, "MB": megabytes}
+    return {"phases": phases, "draws": draws, "quantities": quantities, "opening": opening, "MB": max(peaks)}
 
 
 def peak_megabytes(_task: object) -> float:
@@ -95,8 +102,8 @@ def efficiency(costs: dict[str, Any], ranks: int, chains: int, mpio: bool) -> tu
     estimating = (wall["checks"] - costs["phases"]["checks"][1]) * scale / quantities + files * costs[
         "opening"
     ]
-    writing = wall["collecting"] * scale + (quantities + 3) * files * costs["opening"]
-    fixed = costs["wall"] - wall["sampling"] - wall["checks"] - wall["collecting"]
+    writing = wall["writing the chains"] * scale + (quantities + 3) * files * costs["opening"]
+    fixed = costs["wall"] - wall["sampling"] - wall["checks"] - wall["writing the chains"]
     one_worker = fixed + workers * JOB_SECONDS + cutting + quantities * estimating + writing
     spread = estimating * math.ceil(quantities / workers) + writing / (workers if mpio else 1)
     thin = workers * JOB_SECONDS / (wall["sampling"] * scale)
@@ -111,6 +118,7 @@ def report_phases(card: str) -> None:
     print(f"| whole job | {one['wall']:.2f} s | {two['wall']:.2f} s | |")
     gain = one["phases"]["sampling"][0] / two["phases"]["sampling"][0]
     print(f"sampling gains {gain:.2f}x; largest rank {max(one['MB'], two['MB']):.0f} MB")
+    print(f"reading a column of a checkpoint starts with {one['opening'] * 1e6:.0f} µs")
     print(f"\nModel: {BLOCKS_PER_WORKER} blocks per worker, {DRAWS} draws, {JOB_SECONDS} s of sampling")
     print("| ranks | block_size | thin | plain h5py | mpio |\n| --- | --- | --- | --- | --- |")
     for ranks, chains in ((32, 128), (128, 128), (256, 128), (1000, 128), (1000, 32), (4000, 32)):

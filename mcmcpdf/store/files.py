@@ -37,8 +37,9 @@ def published(path: Path) -> Iterator[Path]:
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
     path.parent.mkdir(exist_ok=True)
+    members: dict[str, Any] = {**arrays, _COUNT: len(arrays)}
     with published(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, **arrays, **{_COUNT: len(arrays)})
+        np.savez(file, **members)
 
 
 def read_arrays(path: Path) -> dict[str, Array] | None:
