@@ -3,7 +3,7 @@
 The amount of work follows from the draws alone, never from a clock or the number of workers.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal, NamedTuple
@@ -23,14 +23,16 @@ Method = Literal["hmc", "metropolis", "adaptive_metropolis"]
 
 _BLOCKS = 2
 _BLOCK_CHAINS = 64
-_ROUNDS = (12, 16, 24, *[40] * 9)  # transitions in each; later ones are skipped once the draws have settled
+_ROUNDS = (12, 16, 24, *[40] * 7)  # transitions in each; later ones are skipped once the draws have settled
 _FEWEST_ROUNDS = 4
 _LAST_ROUND = 24
 _WALK_ROUNDS = (200, 400, 800)
 _SETTLED = 0.2  # the change of any mean, in standard deviations, or of any ln(standard deviation)
 _SLOW = 0.25  # an autocorrelation from one draw to the next that calls for longer trajectories
-_LONGEST = 2
-_TOO_DIVERGENT = 1e-3
+_MOST_LEGS = 2
+_SETBACK = 0.6  # a map or force that cuts the acceptance by this factor ends the learning
+_SOME_DIVERGE, _MANY_DIVERGE = 1e-3, 0.03  # shares between which one more refinement is worth its cost
+_COVERED = 0.3  # the share of chains
 _POOR_FORCE = 1.0  # the median error of the stand-in's change in log density along a trajectory
 _FORCE_DRAWS = 60  # for each parameter
 
@@ -112,87 +114,85 @@ def _force_points(transport: Transport, draws: Array, generator: np.random.Gener
     return np.vstack([draws[:: max(1, len(draws) // count)], draws[np.unique([order[:5], order[-5:]])], wide])
 
 
-def _learn_hmc(
-    problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map
-) -> _Round:
+def _moving(history: Array) -> float:
+    """The share of transitions that moved."""
+    return float(np.mean(np.diff(history[..., 0], axis=1) != 0))
+
+
+def _hmc_rounds(problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map) -> Iterator[_Round]:
+    """Each round runs with the map and force fitted to the draws before it. The last is the one to keep."""
     generator = np.random.default_rng(seed)
-    approximate, draws, settled = problem.approximate, theta, False
+    approximate, draws, final = problem.approximate, theta, False
     last = _Round(chart, theta[:, None], 0.0, 0.0)
-    for index, length in enumerate((*_ROUNDS, _LAST_ROUND)):
-        final = settled or index == len(_ROUNDS)
-        force = approximate and approximate(_force_points(chart.transport, draws, generator))
-        chart = replace(chart, force=force)
-        before, last = (
-            last,
-            _run_round(
-                problem.target, chart, last.history[:, -1], _LAST_ROUND if final else length, seed, map
-            ),
-        )
-        chart = last.chart
+    for index, length in enumerate(_ROUNDS):
+        final |= index == len(_ROUNDS) - 1
+        chart = replace(chart, force=approximate and approximate(_force_points(chart.transport, draws, generator)))
+        before = last
+        last = _run_round(problem.target, chart, before.history[:, -1], _LAST_ROUND if final else length, seed, map)
+        mature = index + 1 >= _FEWEST_ROUNDS
+        if mature and _moving(last.history) < _SETBACK * _moving(before.history):
+            return
+        yield last
         if final:
-            if last.divergent > _TOO_DIVERGENT:
-                return last._replace(chart=replace(chart, refinements=chart.refinements + 1))
-            break
+            return
         if min(before.force_error, last.force_error) > _POOR_FORCE:
             approximate = None
-        settled = index + 1 >= _FEWEST_ROUNDS and _have_settled(before.draws, last.draws)
-        if index + 1 >= _FEWEST_ROUNDS and _autocorrelation(last.history) > _SLOW and chart.legs < _LONGEST:
-            chart, settled = replace(chart, legs=2 * chart.legs), False
-        pooled = (
-            np.concatenate([before.history, last.history], axis=1)
-            if index + 1 >= _FEWEST_ROUNDS
-            else last.history
-        )
-        draws = pooled.reshape(-1, theta.shape[1])
+        chart, final = last.chart, mature and _have_settled(before.draws, last.draws)
+        if mature and chart.legs < _MOST_LEGS and _autocorrelation(last.history) > _SLOW:
+            chart, final = replace(chart, legs=chart.legs + 1), False
+        draws = (np.hstack([before.history, last.history]) if mature else last.history).reshape(-1, theta.shape[1])
         if _can_fit(draws):
             chart = replace(chart, transport=fit_transport(draws, problem.lower, problem.upper))
-    return last
 
 
-def _learn_walk(
+def _walk_rounds(
     problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map, adapt: bool
-) -> _Round:
+) -> Iterator[_Round]:
     """Proposals with the draws' covariance (Haario et al., Bernoulli 7 (2001) 223), or the mode's errors."""
-    draws, size = theta, theta.shape[1]
+    size = theta.shape[1]
+    frame = (chart.transport.forward(np.eye(size))[0] - chart.transport.forward(np.zeros((size, 1)))[0]).T
+    chart = replace(chart, walk=np.eye(size) if adapt else np.linalg.solve(frame, np.diag(np.linalg.norm(frame, axis=1))))
     for length in _WALK_ROUNDS:
-        if _can_fit(draws):
-            chart = replace(
-                chart, transport=_affine(np.median(draws, axis=0), np.atleast_2d(np.cov(draws.T)))
-            )
-        frame = chart.transport.forward(np.eye(size))[0].T - chart.transport.forward(np.zeros((size, 1)))[0].T
-        walk = np.eye(size) if adapt else np.linalg.solve(frame, np.diag(np.linalg.norm(frame, axis=1)))
-        last = _run_round(problem.target, replace(chart, walk=walk), theta, length, seed, map)
-        chart, theta, draws = last.chart, last.history[:, -1], last.draws if adapt else theta
-    return last
+        yield (last := _run_round(problem.target, chart, theta, length, seed, map))
+        chart, theta = last.chart, last.history[:, -1]
+        if adapt and _can_fit(last.draws):
+            chart = replace(chart, transport=_affine(np.median(last.draws, axis=0), np.atleast_2d(np.cov(last.draws.T))))
 
 
-def _learn_chart(
-    problem: Problem, mode: Mode, method: Method, seed: np.random.SeedSequence, map: Map
-) -> _Round:
+def _rounds(problem: Problem, mode: Mode, method: Method, seed: np.random.SeedSequence, map: Map) -> Iterator[_Round]:
     spread = np.minimum(np.sqrt(np.diag(mode.covariance)), problem.upper - problem.lower)
-    centre = np.clip(mode.values, problem.lower + 0.1 * spread, problem.upper - 0.1 * spread)
-    if not problem.target.log_density(centre[None])[0] > problem.target.log_density(mode.values[None])[0] - 5:
-        centre = np.clip(mode.values, problem.lower + 1e-4 * spread, problem.upper - 1e-4 * spread)
+    centre = np.clip(mode.values, problem.lower + 1e-3 * spread, problem.upper - 1e-3 * spread)
     chart = with_step(Chart(_affine(centre, mode.covariance), step=0.1), 0.1)
     z = np.random.default_rng(seed.spawn(1)[0]).standard_normal((len(centre), _BLOCKS * _BLOCK_CHAINS))
     theta = disperse(problem.target, chart.transport, z)
     if method == "hmc":
-        return _learn_hmc(problem, chart, theta, seed, map)
-    return _learn_walk(problem, chart, theta, seed, map, adapt=method == "adaptive_metropolis")
+        return _hmc_rounds(problem, chart, theta, seed, map)
+    return _walk_rounds(problem, chart, theta, seed, map, adapt=method == "adaptive_metropolis")
+
+
+def _covers(chart: Chart, theta: Array) -> bool:
+    with np.errstate(all="ignore"):
+        return np.mean((chart.transport.inverse(theta) ** 2).sum(axis=0) < 2 * theta.shape[1] + 10) > _COVERED
+
+
+def _finished_chart(target: Target, last: _Round) -> Chart:
+    chart, theta = last.chart, last.history[:, -1]
+    with np.errstate(all="ignore"):
+        z = chart.transport.inverse(theta)
+        log_masses = target.log_density(theta) + chart.transport.forward(z)[1] + (z**2).sum(axis=0) / 2
+    refinements = chart.refinements + (_SOME_DIVERGE < last.divergent < _MANY_DIVERGE)
+    return replace(chart, log_mass=float(np.nanmedian(log_masses)), refinements=refinements)
 
 
 def warm_up(
     problem: Problem, modes: Sequence[Mode], method: Method, seed: np.random.SeedSequence, map: Map = map
 ) -> Tuning:
-    """Learn a chart for each mode, heaviest first. A mode that an earlier chart covers gets none."""
+    """Learn a chart for each mode. One whose chains drift into an earlier mode is part of that, and gets none."""
     charts: list[Chart] = []
     for mode, mode_seed in zip(modes, seed.spawn(len(modes)), strict=True):
-        last = _learn_chart(problem, mode, method, mode_seed, map)
-        draws = last.history[:, -1]
-        with np.errstate(all="ignore"):
-            distances = [(chart.transport.inverse(draws) ** 2).sum(axis=0) for chart in (*charts, last.chart)]
-            log_jacobian = last.chart.transport.forward(last.chart.transport.inverse(draws))[1]
-        if all(np.mean(distance < 2 * draws.shape[1] + 10) < 0.5 for distance in distances[:-1]):
-            log_mass = np.median(problem.target.log_density(draws) + log_jacobian + distances[-1] / 2)
-            charts.append(replace(last.chart, log_mass=float(log_mass)))
+        for last in _rounds(problem, mode, method, mode_seed, map):
+            if any(_covers(chart, last.history[:, -1]) for chart in charts):
+                break
+        else:
+            charts.append(_finished_chart(problem.target, last))
     return Tuning(tuple(charts))

@@ -138,9 +138,9 @@ def find_fit(posterior: Posterior, map: Map = map) -> Fit:
         strict=True,
     )
     minima = [Minimum(*row) for row in rows]
-    first = next(
-        minimum for minimum in minima if minimum.weight >= _SLIGHT_WEIGHT * weights.max() / weights.sum()
-    )
+    # Widths count relative to the values here, so a parameter that has run off to infinity wins nothing.
+    claims = log_masses - np.log(np.hypot(1, values)).sum(axis=1)
+    first = minima[np.argmax(claims >= claims.max() + np.log(_SLIGHT_WEIGHT))]
     return Fit((first, *(minimum for minimum in minima if minimum is not first)))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.model.covariance import ErrorModel
-from mcmcpdf.model.nuisances import NuisanceSolver
+from mcmcpdf.model.nuisances import Accuracy, NuisanceSolver
 
 
 class Chi2Parts(NamedTuple):
@@ -38,7 +38,7 @@ class _Group:
         self._log_offset = np.log(self.measured_variances).sum()
 
     def evaluate(
-        self, predictions: Array, residuals: Array, precise: bool
+        self, predictions: Array, residuals: Array, accuracy: Accuracy
     ) -> tuple[Array, Array, Array, Array]:
         """χ², the solver's shifts, shifted residual / variance, and 1 / variance."""
         scales = self.errors.scales(predictions)
@@ -51,14 +51,14 @@ class _Group:
         if self.solver is None:
             weighted = residuals * weights
             return np.vecdot(weighted, residuals) + logarithm, residuals[:, :0], weighted, weights
-        chi2, shifts, weighted = self.solver.solve(residuals, scales, weights, precise)
+        chi2, shifts, weighted = self.solver.solve(residuals, scales, weights, accuracy)
         return chi2 + logarithm, shifts, weighted, weights
 
     def error_gradient(self, predictions: Array, shifts: Array, weighted: Array, weights: Array) -> Array:
         """The derivative of χ² through the errors' dependence on the predictions."""
         gradient = (weights - weighted**2) * (self.errors.linear + 2 * self.errors.quadratic * predictions)
-        if self.solver is not None and self.solver.relative is not None:
-            gradient -= 2 * weighted * (shifts @ self.solver.relative.T)
+        if self.solver is not None and self.solver.sources.relative is not None:
+            gradient -= 2 * weighted * (shifts @ self.solver.sources.relative.T)
         return gradient * (predictions > 0)
 
 
@@ -80,17 +80,19 @@ class Likelihood:
     Residuals are passed apart from predictions, so each row may have its own data.
     """
 
-    def __init__(self, errors: ErrorModel, predictions: Array, residuals: Array) -> None:
+    def __init__(self, errors: ErrorModel, predictions: Array, residuals: Array, for_sampling: bool = False) -> None:
         self.errors = errors
+        self._accuracy = Accuracy.SAMPLING if for_sampling else Accuracy.VALUE
         self._reference = predictions
         self._groups = [_Group(errors, *group, predictions, residuals) for group in _linked_points(errors)]
 
     def evaluate(
-        self, predictions: Array, residuals: Array, precise: bool
+        self, predictions: Array, residuals: Array, with_derivatives: bool
     ) -> tuple[Array, Callable[[], tuple[Array, Array]]]:
-        """χ², and a function for its derivatives in the predictions and the residuals, if `precise`."""
+        """χ², and a function for its derivatives in the predictions and the residuals."""
+        accuracy = Accuracy.GRADIENT if with_derivatives else self._accuracy
         results = [
-            group.evaluate(predictions[:, group.points], residuals[:, group.points], precise)
+            group.evaluate(predictions[:, group.points], residuals[:, group.points], accuracy)
             for group in self._groups
         ]
 
@@ -111,7 +113,7 @@ class Likelihood:
         all_shifts = np.zeros((len(residuals), self.errors.relative.shape[1]))
         for group in self._groups:
             points = group.points
-            _, shifts, weighted, weights = group.evaluate(predictions[:, points], residuals[:, points], True)
+            _, shifts, weighted, weights = group.evaluate(predictions[:, points], residuals[:, points], Accuracy.GRADIENT)
             errors[:, points] = weights**-0.5
             pulls[:, points] = weighted * errors[:, points]
             logarithms[:, points] = -np.log(weights * group.measured_variances)
