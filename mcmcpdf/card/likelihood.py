@@ -1,8 +1,36 @@
 """The `likelihood` section of the run card."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from pydantic import Field
+
+from mcmcpdf.card.parameters import LogNormal, Normal, Parameter
 from mcmcpdf.card.section import Section
+from mcmcpdf.card.switch import SWITCH
+
+_SCALE_RANGE = (0.05, 50.0)
+_LARGEST_SCORE = 3.5  # an offset of 1600 widths
+
+
+class ErrorScales(Section):
+    """All errors of a set are multiplied by a free factor, whose logarithm has the prior width `sigma`."""
+
+    sigma: float = Field(default=0.5, ge=0.001, le=3)
+
+
+class Offsets(Section):
+    """Each set's normalisation is free, with a heavy-tailed prior.
+
+    The width of the prior's core is in units of the smallest change of normalisation that the data resolve.
+    """
+
+    width: float = Field(default=0.2, ge=0.001, le=100)
+
+
+class Outliers(Section):
+    """Decorrelated residuals follow Student's t instead of a Gaussian."""
+
+    degrees_of_freedom: float = Field(default=6, ge=1, le=1e6)
 
 
 class LikelihoodSettings(Section):
@@ -10,6 +38,23 @@ class LikelihoodSettings(Section):
 
     errors: Literal["scaled", "fixed"] = "scaled"
     normalisation: Literal["fitted", "offset", "t0"] = "fitted"
+    error_scales: Annotated[ErrorScales | None, SWITCH] = None
+    offsets: Annotated[Offsets | None, SWITCH] = None
+    outliers: Annotated[Outliers | None, SWITCH] = None
 
-    def used_parameters(self) -> dict[str, set[str]]:
-        return {}
+    @property
+    def allows_tension(self) -> bool:
+        return bool(self.error_scales or self.offsets or self.outliers)
+
+    def added_parameters(self, sets: int) -> dict[str, Parameter]:
+        """The offsets and then the scales, numbered like the card's sets from 1."""
+        added: dict[str, Parameter] = {}
+        if self.offsets:
+            prior = Normal(kind="normal", mean=0, sd=1)
+            score = Parameter(start=0, min=-_LARGEST_SCORE, max=_LARGEST_SCORE, prior=prior)
+            added |= {f"offset_{number}": score for number in range(1, sets + 1)}
+        if self.error_scales:
+            log_normal = LogNormal(kind="log_normal", median=1, sigma=self.error_scales.sigma)
+            scale = Parameter(start=1, min=_SCALE_RANGE[0], max=_SCALE_RANGE[1], prior=log_normal)
+            added |= {f"scale_{number}": scale for number in range(1, sets + 1)}
+        return added

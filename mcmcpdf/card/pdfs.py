@@ -18,8 +18,15 @@ def lowest_exponents(flavour: str) -> dict[str, float]:
     return {"B": 0.0 if flavour in VALENCE else -1.0, "C": 0.0}
 
 
+class Factor(Section):
+    """A Python function of x and of the arguments. The card holds only its name."""
+
+    function: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,99}$")
+    arguments: tuple[Expression, ...] = Field(default=(), max_length=50)
+
+
 class Term(Section):
-    """x f = A x^B (1-x)^C times 1 + D x + E x², or times 1 + Σ_k chebyshev_k T_k(1 - 2√x)."""
+    """x f = A x^B (1-x)^C times 1 + D x + E x² or 1 + Σ_k chebyshev_k T_k(1 - 2√x), times any `factor`."""
 
     A: Expression
     B: Expression
@@ -27,6 +34,7 @@ class Term(Section):
     D: Expression | None = None
     E: Expression | None = None
     chebyshev: tuple[Expression, ...] = Field(default=(), max_length=10)
+    factor: Factor | None = None
 
     @field_validator("A", mode="before")
     @classmethod
@@ -49,6 +57,8 @@ class Term(Section):
             "E": self.E,
         }
         given |= {f"chebyshev.{index}": entry for index, entry in enumerate(self.chebyshev)}
+        arguments = self.factor.arguments if self.factor else ()
+        given |= {f"factor.arguments.{index}": entry for index, entry in enumerate(arguments)}
         return {key: text for key, text in given.items() if text is not None}
 
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from mcmcpdf.cli import bayes, closure, export, fitting, init, reporting, running
+from mcmcpdf.cli import bayes, closure, export, fitting, init, reporting, running, tension
 
 app = typer.Typer(
     help="Parton distribution functions with Bayesian uncertainties.",
@@ -21,6 +21,7 @@ app.command()(running.merge)
 app.command()(closure.closure)
 app.command()(bayes.evidence)
 app.command()(bayes.reweight)
+app.command()(tension.tension)
 app.command()(reporting.report)
 app.command()(export.export)
 app.command()(init.init)

@@ -74,7 +74,7 @@ def closure(
         from mcmcpdf.run.closure import run_closure
         from mcmcpdf.store.files import published
 
-        settings = load_card_to_fit(card)
+        settings = load_card_to_fit(card, networks=True)
         if seed is not None:
             settings = settings.model_copy(update={"seed": seed})
         chosen = [] if methods is None else [name.strip() for name in methods.split(",")]

@@ -7,6 +7,7 @@ from typing import Any
 import typer
 
 from mcmcpdf.cli.options import CardFile, Json, print_json
+from mcmcpdf.errors import InputError
 from mcmcpdf.run.failures import ExitCode
 from mcmcpdf.run.session import open_session
 
@@ -19,7 +20,9 @@ def predict(card: CardFile, json: Json = False) -> None:
         from mcmcpdf.card import load_card
         from mcmcpdf.run.building import posterior_of
 
-        posterior = posterior_of(session, load_card(card))
+        if (settings := load_card(card)).network:
+            raise InputError(f"{card}: pdfs.network: a network has no start values; use `mcmcpdf run`")
+        posterior = posterior_of(session, settings)
         if json:
             chi2, predictions = posterior.chi2(posterior.start)[0], posterior.predictions(posterior.start)[0]
             print_json({"points": posterior.data.points, "chi2": chi2, "predictions": predictions})

@@ -39,7 +39,7 @@ def run(
         from mcmcpdf.run.building import load_card_to_fit
         from mcmcpdf.run.pipeline import run_card
 
-        settings = load_card_to_fit(card)
+        settings = load_card_to_fit(card, networks=True)
         if seed is not None:
             settings = settings.model_copy(update={"seed": seed})
         run_card(session, settings, output, target_ess, overwrite)
@@ -88,6 +88,9 @@ def status(folder: RunFolder, json: Json = False) -> None:
 
 
 def _summary_json(result: "StoredResult") -> dict[str, Any]:
+    from mcmcpdf.output.fit_quality import quality, set_estimates
+    from mcmcpdf.output.prior_influence import constrained_by_prior
+
     estimates = {name: vars(estimate) for name, estimate in result.estimates.items()}
     replicas = result.replicas
     return {
@@ -103,6 +106,9 @@ def _summary_json(result: "StoredResult") -> dict[str, Any]:
         "basis_error": result.basis_error,
         "chi2": estimates.pop("chi2", None),
         "parameters": estimates,
+        "constrained_by_prior": constrained_by_prior(result),
+        "fit_quality": (found := quality(result)) and found._asdict(),
+        "sets": set_estimates(result),
         "fit": result.fit and fit_json(result.names, result.fit),
         "replicas": replicas
         and {

@@ -1,8 +1,9 @@
 """A cheap stand-in for the posterior, which steers trajectories. Only the exact density accepts them.
 
-χ² is nearly quadratic in the input PDFs. So it is fitted, on warm-up draws, as |W v - c|² plus a linear term,
-where v holds each term's values at a few nodes and W has a few rows more than there are parameters. The cost
-does not depend on the number of data points, and everything runs in single precision.
+χ² is expanded in a few coordinates (see `expansion`). Those are fitted, on warm-up draws, as linear functions
+of each term's values at a few nodes. The cost does not depend on the number of data points, and everything
+runs in single precision. The coordinates are also linear in features of the sets' offsets and scales.
+Positivity adds coordinates that count only where they are negative.
 """
 
 from functools import lru_cache
@@ -10,13 +11,14 @@ from functools import lru_cache
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.model.expansion import expand, expanded_chi2, half_gradient
 from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import record
 
 _NODE_COUNTS = (8, 10, 12, 16, 20, 28)
-_GOOD_ENOUGH = 0.02  # root mean square error in χ² that more nodes are not worth reducing
-_SMALLEST_VARIANCE = 1e-3  # of a residual worth keeping
+_GOOD_ENOUGH = 0.01  # root mean square error in χ² that more nodes are not worth reducing
+_WALL_WIDTH = 0.25  # the least, in the observable's spread: trajectories cannot follow a steeper wall
 _ROUNDING = 2e-6  # the relative noise of single precision on a node value
 
 
@@ -26,8 +28,11 @@ class ForceFit:
     quadrature: Array  # (terms, 2, nodes): the sum rules' integrals from the same nodes
     theory_centre: Array
     theory_width: Array
-    matrix: Array  # (powers of the theory parameters, 1 + rank, terms × nodes); row 0 is the linear term
-    offset: Array  # (1 + rank,)
+    matrix: Array  # (powers of the theory parameters, coordinates, terms × nodes)
+    offset: Array  # (coordinates,)
+    skews: Array
+    direct: Array  # (coordinates, features of the sets' parameters)
+    walls: int  # how many of the last rows are positivity's
 
     def bind(self, target: Posterior) -> "Force":
         return _bound(target, self)
@@ -44,7 +49,13 @@ class Force:
         self._parametrisation = Parametrisation(
             posterior.card, posterior.names, fit.x, fit.quadrature, np.float32
         )
+        self._sets, self._direct, self._walls = (
+            posterior.set_parameters,
+            fit.direct.astype(np.float32),
+            fit.walls,
+        )
         self._matrix = fit.matrix.reshape(-1, fit.x.size).astype(np.float32)
+        self._skews = fit.skews.astype(np.float32)
         self._offset, self._centre, self._width = (
             vector[:, None].astype(np.float32) for vector in (fit.offset, fit.theory_centre, fit.theory_width)
         )
@@ -57,15 +68,22 @@ class Force:
             scaled = (columns[self._columns] - self._centre) / self._width
             powers, pieces = _powers(scaled), residuals.reshape(-1, len(self._offset), len(theta))
             residuals = np.einsum("pn,pkn->kn", powers, pieces)
-        descent = np.subtract(self._offset, residuals, out=residuals)
+        if self._sets:
+            features, pull_back_features = self._sets.features(columns)
+            residuals += self._direct @ features
+        residuals -= self._offset
+        if self._walls:
+            np.minimum(residuals[-self._walls :], 0, out=residuals[-self._walls :])
         if not with_gradient:
-            return (descent[0] - np.einsum("kn,kn->n", descent[1:], descent[1:])) / 2
-        descent[0] = -0.5
+            return -0.5 * expanded_chi2(residuals, self._skews)
+        descent = -half_gradient(residuals, self._skews)
         on_pieces = (powers[:, None] * descent).reshape(-1, len(theta)) if len(self._columns) else descent
         gradient = pull_back((self._matrix.T @ on_pieces).reshape(values.shape))
         if len(self._columns):
             linear, quadratic = np.split(np.einsum("kn,pkn->pn", descent, pieces[1:]), 2)
             gradient[self._columns] += (linear + 2 * scaled * quadratic) / self._width
+        if self._sets:
+            gradient[-self._sets.count :] += pull_back_features(self._direct.T @ descent)
         return gradient.T
 
     def log_density(self, theta: Array) -> Array:
@@ -83,9 +101,10 @@ _bound = lru_cache(maxsize=8)(Force)
 def _ridge(features: Array, targets: Array, sizes: Array) -> Array:
     """Least squares for features (n, m) with rounding noise in proportion to `sizes` (terms, nodes).
 
-    A node at which its term has all but vanished gets no large weight.
+    A node at which its term has all but vanished gets no large weight. Any further features have size 1.
     """
     sizes = np.maximum(sizes, 0.01 * sizes.max(axis=-1, keepdims=True) + 1e-30).ravel()
+    sizes = np.pad(sizes, (0, features.shape[1] - len(sizes)), constant_values=1)
     scaled = features / sizes
     gram = scaled.T @ scaled
     gram[np.diag_indices_from(gram)] += len(features) * _ROUNDING**2
@@ -96,17 +115,13 @@ def _root_mean_square(values: Array) -> Array:
     return np.sqrt((values**2).mean(axis=0))
 
 
-def _principal_residuals(residuals: Array, weights: Array, size: int) -> Array:
-    """The residuals' projections on the directions in which they vary (Halko et al., arXiv:0909.4061)."""
-    centred = residuals - np.average(residuals, axis=0, weights=weights**2)
-    weighted = centred * weights[:, None]
-    sketch = np.random.default_rng(0).standard_normal(
-        (min(2 * size + 24, residuals.shape[1]), len(residuals))
-    )
-    span = np.linalg.qr((sketch @ weighted).T).Q
-    projected = weighted @ span
-    variances, directions = np.linalg.eigh(projected.T @ projected / (weights @ weights))
-    return centred @ (span @ directions[:, (variances > _SMALLEST_VARIANCE) | (variances == variances[-1])])
+def _wall_heights(posterior: Posterior, theta: Array) -> Array:
+    """The constrained observables that come near zero, in units of walls wide enough to steer by."""
+    if posterior.positivity is None:
+        return theta[:, :0]
+    heights = posterior.positivity.heights(theta)
+    spread = np.subtract(*np.quantile(heights, [0.84, 0.16], axis=0)) / 2
+    return (heights / np.maximum(1, _WALL_WIDTH * spread))[:, heights.min(axis=0) < spread]
 
 
 def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
@@ -115,8 +130,12 @@ def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
     theta, excess = theta[np.isfinite(chi2)], chi2[np.isfinite(chi2)] - chi2.min()
     weights = 1 / (1 + (excess / (3 * theta.shape[1] + 10)) ** 2)
     weights /= _root_mean_square(weights)
-    components = _principal_residuals(posterior.residuals(theta), weights, theta.shape[1])
-    targets = np.column_stack([excess - np.vecdot(components, components), components])
+    coordinates, skews = expand(
+        excess, posterior.residuals(theta), posterior.predictions(theta), weights, theta.shape[1]
+    )
+    heights = _wall_heights(posterior, theta)
+    targets = np.column_stack([coordinates, heights])
+    direct = posterior.set_parameters.features(theta.T)[0].T if posterior.set_parameters else theta[:, :0]
     mean_target = np.average(targets, axis=0, weights=weights**2)
     theory = theta[:, posterior.predictor.theory_columns]
     centre, width = theory.mean(axis=0), theory.std(axis=0) + 1e-12
@@ -137,16 +156,21 @@ def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
             .values
         )
         features = (powers[:, None] * values.reshape(-1, len(theta))).reshape(-1, len(theta)).T
-        mean = np.average(features, axis=0, weights=weights**2)
         sizes = _root_mean_square(features * weights[:, None]).reshape(-1, count)
+        features = np.hstack([features, direct])
+        mean = np.average(features, axis=0, weights=weights**2)
         matrix = _ridge(
             (features - mean) * weights[:, None], (targets - mean_target) * weights[:, None], sizes
         )
         fitted = (features - mean) @ matrix.T + mean_target
-        error = _root_mean_square(weights * (fitted[:, 0] + np.vecdot(fitted[:, 1:], fitted[:, 1:]) - excess))
-        by_power = matrix.reshape(len(matrix), len(powers), -1).transpose(1, 0, 2)
+        expanded, walls = np.hsplit(fitted, [coordinates.shape[1]])
+        missed = (np.minimum(walls, 0) - np.minimum(heights, 0)).sum(axis=1)
+        error = _root_mean_square(weights * (expanded_chi2(expanded.T, skews) - excess + missed))
+        on_nodes, on_direct = np.hsplit(matrix, [sizes.size])
+        by_power = on_nodes.reshape(len(matrix), len(powers), -1).transpose(1, 0, 2)
+        offset = matrix @ mean - mean_target
         return float(error), ForceFit(
-            all_x[:, nodes], quadrature, centre, width, by_power, matrix @ mean - mean_target
+            all_x[:, nodes], quadrature, centre, width, by_power, offset, skews, on_direct, heights.shape[1]
         )
 
     fits = [with_nodes(count) for count in sorted({min(count, all_x.shape[1]) for count in _NODE_COUNTS})]

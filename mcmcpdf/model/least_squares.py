@@ -18,14 +18,14 @@ class LeastSquares:
     def __init__(self, posterior: Posterior, frozen: ErrorModel) -> None:
         self.posterior = posterior
         self.whitening = Whitening(frozen)
-        matrix = posterior.state.basis.operator.matrix
+        matrix = None if posterior.set_parameters else posterior.state.basis.operator.matrix
         self._reduction = None if matrix is None else np.linalg.qr(self.whitening(matrix.T).T)
 
     def against(self, values: Array, prior_shifts: Array | None = None) -> "_Objective":
         """The objective whose row i fits values[i], with the priors' centres moved by prior_shifts[i]."""
-        targets = self.whitening(values)
-        rest = np.zeros(len(values))
+        targets, rest = values, np.zeros(len(values))
         if self._reduction is not None:
+            targets = self.whitening(values)
             reduced = targets @ self._reduction.Q
             rest, targets = np.vecdot(targets, targets) - np.vecdot(reduced, reduced), reduced
         shifts = (
@@ -39,14 +39,16 @@ class LeastSquares:
         predictor = self.posterior.predictor
         if self._reduction is None:
             predictions, allowed, pull_back = predictor.evaluate(theta)
-            residuals = self.whitening(predictions) - targets
-            gradient = pull_back(self.whitening.pull_back(residuals))
+            adjusted = self.posterior.adjust(theta, predictions, targets)
+            residuals = self.whitening(adjusted.residuals)
+            chi2 = np.vecdot(residuals, residuals) + adjusted.logarithm
+            on_theory, direct = adjusted.pull_back(0.0, 2 * self.whitening.pull_back(residuals))
+            gradient = pull_back(on_theory) + direct
         else:
             values, allowed, pull_back = predictor.parametrisation.node_values(theta)
             residuals = values @ self._reduction.R.T - targets
-            gradient = pull_back(residuals @ self._reduction.R)
-        chi2 = np.vecdot(residuals, residuals)
-        return np.where(allowed & np.isfinite(chi2), chi2, np.inf), 2 * gradient
+            chi2, gradient = np.vecdot(residuals, residuals), 2 * pull_back(residuals @ self._reduction.R)
+        return np.where(allowed & np.isfinite(chi2), chi2, np.inf), gradient
 
 
 class _Objective:
@@ -60,7 +62,7 @@ class _Objective:
         chi2, gradient = np.empty(len(theta)), np.empty_like(theta)
         for part in chunks(len(theta)):
             chi2[part], gradient[part] = self._problem.evaluate(theta[part], self._targets[rows[part]])
-        if len(posterior.prior.shaped):
-            penalty, slope = posterior.prior.penalty(theta, self._prior_shifts[rows])
+        if posterior.has_penalty:
+            penalty, slope = posterior.penalty(theta, self._prior_shifts[rows])
             chi2, gradient = chi2 + penalty, gradient + slope
         return np.where(inside, chi2 + self._rest[rows], np.inf), gradient

@@ -8,6 +8,7 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card
 from mcmcpdf.card.pdfs import SUM_RULE
+from mcmcpdf.model.factor_terms import FactorTerms
 from mcmcpdf.model.power_terms import PowerTerms
 from mcmcpdf.model.terms import TermValues
 from mcmcpdf.theory import INPUT_FLAVOURS
@@ -36,6 +37,10 @@ def term_flavours(card: Card) -> Array:
     return np.array([INPUT_FLAVOURS.index(flavour) for flavour, _ in card.pdfs.terms().values()])
 
 
+def has_factors(card: Card) -> bool:
+    return bool(card.network or any(term.factor for _, term in card.pdfs.terms().values()))
+
+
 def _sum_rules(card: Card, dtype: type) -> list[_Rules]:
     """∫uv = 2 and ∫dv = 1, and then the momentum sum, which depends on them."""
     flavours = np.array(INPUT_FLAVOURS)[term_flavours(card)]
@@ -59,7 +64,7 @@ def _sum_rules(card: Card, dtype: type) -> list[_Rules]:
 
 
 class Parametrisation:
-    """The card's input PDFs at nodes `x` (terms, nodes); see PowerTerms for `quadrature`."""
+    """The card's input PDFs at nodes `x` (terms, nodes); see FactorTerms for the other arguments."""
 
     def __init__(
         self,
@@ -68,8 +73,13 @@ class Parametrisation:
         x: Array,
         quadrature: Array | None = None,
         dtype: type = np.float64,
+        refinement: int = 1,
     ) -> None:
-        self.terms = PowerTerms(card.pdfs, names, card.fixed, x, quadrature, dtype)
+        self.terms = (
+            FactorTerms(card, names, x, quadrature, dtype, refinement)
+            if has_factors(card)
+            else PowerTerms(card.pdfs, names, card.fixed, x, quadrature, dtype)
+        )
         self._rules = _sum_rules(card, dtype)
         self._flavours = term_flavours(card)
         self._mixing: Array = np.equal.outer(np.arange(len(INPUT_FLAVOURS)), self._flavours).astype(dtype)

@@ -11,20 +11,25 @@ from numpy.typing import ArrayLike
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card, load_card
-from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.data import Data, load_data
+from mcmcpdf.errors import InputError
 from mcmcpdf.model.covariance import ErrorModel, error_model
 from mcmcpdf.model.likelihood import Chi2Parts, Likelihood
-from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
+from mcmcpdf.model.parametrisation import Parametrisation, has_factors, term_flavours
+from mcmcpdf.model.positivity import Positivity, Walls, build_walls
 from mcmcpdf.model.predictor import Basis, Predictor, chunks, fine_basis
 from mcmcpdf.model.priors import Prior
+from mcmcpdf.model.set_parameters import Adjusted, SetParameters, unadjusted
 from mcmcpdf.model.starts import scatter
+from mcmcpdf.model.student import StudentLikelihood
 from mcmcpdf.records import record
-from mcmcpdf.theory import Operator, build_operator
+from mcmcpdf.theory import Operator, build_operator, direct_operator
 
 # Freeing one large block raises glibc's mmap threshold for good (mallopt(3)), so that the temporaries of
 # each evaluation reuse their pages.
 np.empty(30 << 20, dtype=np.uint8)
+
+_SIGNATURE_X = np.geomspace(1e-4, 0.8, 12)
 
 
 @record
@@ -32,9 +37,11 @@ class PosteriorState:
     """What a posterior needs besides its card and data."""
 
     basis: Basis
-    t0: Array | None = None  # the predictions that scale the correlated errors, if the card asks for t0
+    t0: Array | None = None  # the predictions that scale the errors, if the card asks for t0 or outliers
     centre: Array | None = None  # the parameters near which χ² is fastest
     values: Array | None = None  # pseudo-data to fit; the errors still follow the measured values
+    walls: tuple[Walls, ...] = ()  # of the positivity prior
+    signature: Array | None = None  # input PDFs near the start, by which a changed plug-in is noticed
 
 
 class Posterior:
@@ -42,7 +49,7 @@ class Posterior:
 
     def __init__(self, card: Card, data: Data, state: PosteriorState) -> None:
         self.card, self.data, self.state = card, data, state
-        free = {name: entry for name, entry in card.parameters.items() if isinstance(entry, Parameter)}
+        free = card.sampled
         self.names = list(free)
         self.start = np.array([entry.start for entry in free.values()])
         self.prior = Prior(list(free.values()))
@@ -50,6 +57,10 @@ class Posterior:
         lower, upper = self.predictor.parametrisation.terms.support()
         self.lower, self.upper = np.maximum(lower, self.prior.lower), np.minimum(upper, self.prior.upper)
         self.values = data.values if state.values is None else state.values
+        self.positivity = Positivity(card, self.names, state.walls) if state.walls else None
+        self.has_penalty = bool(len(self.prior.shaped) or self.positivity)
+        if state.signature is not None and not np.allclose(self._signature(), state.signature, 1e-9, 0, True):
+            raise InputError("the Python functions that the card names have changed since this run was made")
 
     @classmethod
     def from_card(cls, path: str | PathLike[str]) -> Self:
@@ -58,16 +69,33 @@ class Posterior:
 
     @classmethod
     def build(cls, card: Card, data: Data, map: Map = map) -> Self:
-        """Build the operator, and choose a compact basis for it."""
-        fine = cls(card, data, PosteriorState(fine_basis(build_operator(card, data, map=map))))
+        """Build the operator, and choose a compact basis for it. Networks keep the evolution's own grid."""
+        walls = build_walls(card, map)
+        fine = cls(card, data, PosteriorState(fine_basis(build_operator(card, data, map=map)), walls=walls))
+        if card.network:
+            return fine
+        with np.errstate(all="ignore"):
+            if has_factors(card) and not np.isfinite(fine.predictions(fine.start)).all():
+                raise InputError(
+                    "pdfs: a factor is not finite at the start values, for some x from 1e-130 to 1"
+                )
         probes = scatter(fine, fine.start, np.full(48, 0.1), np.random.default_rng(0))
         sizes = np.hypot(data.values, np.sqrt(fine.errors.variances(data.values)))
-        posterior = fine.changed(basis=fine.predictor.compact(np.vstack([fine.start, probes]), sizes).basis)
-        if card.likelihood.normalisation == "t0":
+        examples = np.vstack([fine.start, probes])
+        posterior = fine.changed(
+            basis=fine.predictor.compact(examples, sizes).basis,
+            signature=fine._signature() if has_factors(card) else None,
+        )
+        if card.likelihood.normalisation == "t0" or card.likelihood.outliers:
             from mcmcpdf.model.fit import self_consistent_t0
 
             return posterior.changed(t0=self_consistent_t0(posterior, map))
         return posterior
+
+    def _signature(self) -> Array:
+        """Parameters often start at 0, where they hide what they multiply, so a second row moves them."""
+        with np.errstate(all="ignore"):
+            return self.node_values([self.start, self.start + 0.01], _SIGNATURE_X)
 
     def changed(self, **changes: Any) -> Self:
         """A copy with other values for some fields of its state."""
@@ -78,13 +106,34 @@ class Posterior:
 
     @cached_property
     def errors(self) -> ErrorModel:
-        return error_model(self.data, self.card.likelihood, self.state.t0)
+        settings = self.card.likelihood
+        return error_model(self.data, settings, self.state.t0 if settings.normalisation == "t0" else None)
 
     @cached_property
-    def likelihood(self) -> Likelihood:
-        centre = self.state.centre
-        predictions = self.data.values if centre is None else self.predictions(centre)[0]
-        return Likelihood(self.errors, predictions, self.values - predictions)
+    def set_parameters(self) -> SetParameters | None:
+        settings = self.card.likelihood
+        return SetParameters(settings, self.data) if settings.offsets or settings.error_scales else None
+
+    def adjust(self, theta: Array, theory: Array, values: Array | None = None) -> Adjusted:
+        """Predictions and residuals as the likelihood takes them, after the sets' offsets and scales."""
+        values = self.values if values is None else values
+        if self.set_parameters is None:
+            return unadjusted(theory, values)
+        return self.set_parameters.adjust(theta, theory, values)
+
+    @cached_property
+    def likelihood(self) -> Likelihood | StudentLikelihood:
+        centre, t0 = self.state.centre, self.state.t0
+        if centre is None:
+            near = unadjusted(self.data.values[None], self.values)
+        else:
+            near = self.adjust(self._batch(centre), self.predictions(centre))
+        if outliers := self.card.likelihood.outliers:
+            t0 = self.data.values if t0 is None else t0
+            return StudentLikelihood(self.errors, t0, outliers.degrees_of_freedom, near.residuals[0])
+        return Likelihood(
+            self.errors, near.predictions[0], near.residuals[0], for_sampling=centre is not None
+        )
 
     def _batch(self, theta: ArrayLike) -> Array:
         theta = np.atleast_2d(np.asarray(theta, dtype=np.float64))
@@ -106,23 +155,36 @@ class Posterior:
                 allowed &= np.vecdot(predictions, predictions) < 1e60
                 predictions[~allowed] = self.data.values
                 inside[rows] &= allowed
-                chi2[rows], derivatives = self.likelihood.evaluate(
-                    predictions, self.values - predictions, with_gradient
+                adjusted = self.adjust(theta[rows], predictions)
+                value, derivatives = self.likelihood.evaluate(
+                    adjusted.predictions, adjusted.residuals, with_gradient
                 )
+                chi2[rows] = value + adjusted.logarithm
                 if with_gradient:
-                    gradient[rows] = pull_back(np.subtract(*derivatives()))
+                    on_theory, direct = adjusted.pull_back(*derivatives())
+                    gradient[rows] = pull_back(on_theory) + direct
         outside = ~(inside & np.isfinite(chi2) & np.isfinite(gradient).all(axis=1))
         chi2[outside], gradient[outside] = np.inf, 0
         return chi2, gradient
+
+    def penalty(
+        self, theta: Array, shifts: Array | None = None, with_gradient: bool = True
+    ) -> tuple[Array, Array]:
+        """-2 ln(prior) with the positivity constraints, and its gradient; see Prior for `shifts`."""
+        value, gradient = self.prior.penalty(theta, shifts)
+        if self.positivity:
+            walls, slope = self.positivity.penalty(theta, with_gradient)
+            return value + walls, gradient + slope
+        return value, gradient
 
     def objective(self, theta: ArrayLike, with_gradient: bool = True) -> tuple[Array, Array]:
         """-2 ln(density), which is χ² under uniform priors, and its gradient."""
         theta = self._batch(theta)
         value, gradient = self._evaluate(theta, with_gradient)
-        if len(self.prior.shaped):
+        if self.has_penalty:
             inside = np.isfinite(value)
             with np.errstate(all="ignore"):
-                penalty, slope = self.prior.penalty(theta[inside])
+                penalty, slope = self.penalty(theta[inside], with_gradient=with_gradient)
             value[inside] += np.nan_to_num(penalty, nan=np.inf, posinf=np.inf)
             gradient[inside] += np.nan_to_num(slope)
         return value, gradient
@@ -143,16 +205,19 @@ class Posterior:
         return self.predictor(self._batch(theta))
 
     def chi2_parts(self, theta: ArrayLike) -> Chi2Parts:
-        predictions = self.predictions(theta)
-        pieces = [
-            self.likelihood.parts(predictions[rows], self.values - predictions[rows])
-            for rows in chunks(len(predictions))
-        ]
-        return Chi2Parts(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+        theta = self._batch(theta)
+        predictions, residuals, _, _ = self.adjust(theta, self.predictions(theta))
+        pieces = [self.likelihood.parts(predictions[rows], residuals[rows]) for rows in chunks(len(theta))]
+        parts = Chi2Parts(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+        if self.set_parameters is None:
+            return parts
+        scales = self.set_parameters.by_point(self.set_parameters.scales(theta))
+        return parts._replace(logarithms=parts.logarithms + 2 * np.log(scales), errors=parts.errors * scales)
 
     def residuals(self, theta: ArrayLike) -> Array:
         """Whitened residuals (n, points), whose squares add up to nearly χ² near the centre."""
-        return self.likelihood.whitening(self.values - self.predictions(theta))
+        theta = self._batch(theta)
+        return self.likelihood.whitening(self.adjust(theta, self.predictions(theta)).residuals)
 
     def observable(self, operator: Operator) -> Predictor:
         """The function of theta that an operator on the evolution's grid computes."""
@@ -167,6 +232,23 @@ class Posterior:
         return self._batch(theta)[:, [self.names.index(name) for name in names]]
 
     def basis_error(self, theta: ArrayLike) -> float:
-        """The largest change of χ² over the rows when the evolution's own grid replaces the compact basis."""
-        fine = self.changed(basis=fine_basis(build_operator(self.card, self.data)))
-        return float(np.abs(fine.chi2(theta) - self.chi2(theta)).max())
+        """The largest change of χ² over the rows when the shortcuts are undone.
+
+        The evolution's own grid replaces the compact basis, and any quadrature gets twice the nodes. At the
+        two rows furthest apart in α_s and the masses, the operator is computed instead of interpolated.
+        """
+        theta = self._batch(theta)
+        chi2, operator = self.chi2(theta), build_operator(self.card, self.data)
+        checks: list[tuple[slice, Operator]] = [(slice(None), operator)]
+        if operator.parameters:
+            values = self.theory_values(theta, operator.parameters)
+            scores = ((values - values.mean(axis=0)) / (values.std(axis=0) + 1e-300)).sum(axis=1)
+            for row in {scores.argmin(), scores.argmax()}:
+                theory = dict(zip(operator.parameters, values[row].tolist(), strict=True))
+                checks.append((slice(row, row + 1), direct_operator(self.card, self.data, theory)))
+        errors = []
+        for rows, exact in checks:
+            fine = self.changed(basis=fine_basis(exact), signature=None)
+            fine.predictor = Predictor(self.card, self.names, fine.state.basis, refinement=2)
+            errors.append(np.abs(fine.chi2(theta[rows]) - chi2[rows]).max())
+        return float(np.max(errors))

@@ -7,6 +7,7 @@ from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import digamma, gammaln
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.card.network import NetworkPdfs
 from mcmcpdf.card.pdfs import SUM_RULE, VALENCE, Pdfs, Term, lowest_exponents
 from mcmcpdf.model.coefficients import Coefficients
 from mcmcpdf.model.terms import TermValues
@@ -75,7 +76,7 @@ class PowerTerms:
 
     def __init__(
         self,
-        pdfs: Pdfs,
+        pdfs: Pdfs | NetworkPdfs,
         names: Sequence[str],
         fixed: Mapping[str, float],
         x: Array,

@@ -35,10 +35,12 @@ def fine_basis(operator: Operator) -> Basis:
 
 
 class Predictor:
-    def __init__(self, card: Card, names: Sequence[str], basis: Basis) -> None:
+    def __init__(self, card: Card, names: Sequence[str], basis: Basis, refinement: int = 1) -> None:
         self._card, self._names = card, names
         self.basis = basis
-        self.parametrisation = Parametrisation(card, names, basis.x[term_flavours(card)])
+        self.parametrisation = Parametrisation(
+            card, names, basis.x[term_flavours(card)], refinement=refinement
+        )
         self.theory_columns = np.array([names.index(name) for name in basis.operator.parameters], dtype=int)
 
     def evaluate(self, theta: Array) -> tuple[Array, Array, Callable[[Array], Array]]:
@@ -58,7 +60,8 @@ class Predictor:
         """Predictions for any number of rows. Very many go through a basis made for them."""
         theta = np.atleast_2d(theta)
         is_fine = self.basis.x.shape[1] == len(self.basis.operator.x)
-        predictor = self._for_samples(theta) if is_fine and len(theta) > _WORTH_COMPRESSING else self
+        compressed = is_fine and len(theta) > _WORTH_COMPRESSING and not self._card.network
+        predictor = self._for_samples(theta) if compressed else self
         predictions = np.empty((len(theta), self.basis.operator.points))
         for rows in chunks(len(theta)):
             predictions[rows] = predictor.evaluate(theta[rows])[0]

@@ -57,8 +57,12 @@ def _prepare(posterior: Posterior, fit: Fit) -> tuple[ErrorModel, LeastSquares, 
     return frozen, LeastSquares(posterior, frozen), fit_centre(posterior, fit)
 
 
-def fit_replicas(posterior: Posterior, fit: Fit, block: int, count: int = REPLICA_BLOCK) -> Replicas:
+def fit_replicas(posterior: Posterior, fit: Fit | None, block: int, count: int = REPLICA_BLOCK) -> Replicas:
     """Fit the first `count` replicas of one block. A fit that fails starts again from elsewhere."""
+    if fit is None:  # A network has no best fit.
+        from mcmcpdf.model.network_replicas import network_centre, train_replicas
+
+        return train_replicas(posterior, network_centre(posterior), block, count)
     frozen, problem, centre = _prepare(posterior, fit)
     values, prior_shifts = replica_data(posterior, frozen, block)
     result = Replicas(

@@ -9,6 +9,8 @@ import numpy as np
 
 from mcmcpdf.analysis import interval
 from mcmcpdf.arrays import Array
+from mcmcpdf.output.fit_quality import quality_notes, set_tables
+from mcmcpdf.output.prior_influence import prior_notes
 from mcmcpdf.output.table import Table, bracketed, plus_minus
 
 if TYPE_CHECKING:
@@ -36,8 +38,13 @@ def summary_text(result: StoredResult) -> str:
 
 
 def summary_tables(result: StoredResult) -> list[Table]:
-    tables = [_estimates_table(result), _checks_table(result)] if result.chains else []
-    if result.replicas is not None and result.replicas.converged.any() and tabulated(result.names):
+    tables = [_estimates_table(result), *set_tables(result), _checks_table(result)] if result.chains else []
+    if (
+        result.replicas is not None
+        and result.replicas.converged.any()
+        and tabulated(result.names)
+        and result.fit
+    ):
         tables.append(_replicas_table(result))
     return tables + (minima_tables(result.names, result.fit) if result.fit else [])
 
@@ -53,6 +60,7 @@ def run_notes(result: StoredResult) -> list[str]:
             f"Chains: {result.chains:,} × {result.draws:,} draws after a thermalisation cut of {result.cut}; "
             f"acceptance {result.acceptance:.0%}."
         )
+    notes += prior_notes(result) + quality_notes(result)
     if result.replicas is not None:
         good = result.replicas.converged
         notes.append(f"Replicas: {good.sum():,} of {len(good):,} fits converged.")

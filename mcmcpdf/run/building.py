@@ -13,9 +13,11 @@ from mcmcpdf.store.job import Job, content, flatten
 _TARGETS = ("sampler.chains", "sampler.draws", "replicas.count")
 
 
-def load_card_to_fit(path: Path) -> Card:
+def load_card_to_fit(path: Path, networks: bool = False) -> Card:
     card = load_card(path)
-    if not card.free_names:
+    if card.network and not networks:
+        raise InputError(f"{path}: pdfs.network: networks are fitted to replicas only; use `mcmcpdf run`")
+    if not (card.free_names or card.network):
         raise InputError(f"{path}: parameters: none is free. Write one as `name: {{start: value}}`.")
     return card
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
+from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.collector import check_chains, with_basis_error
+from mcmcpdf.run.networks import network_contents
 from mcmcpdf.run.resources import require_room
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.chains import ChainTable, Piece
@@ -36,10 +38,18 @@ def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrit
         seeds = _distinct_seeds(results)
         if any(result.path.resolve().parent == output.resolve() for result in results):
             raise InputError(f"{output} is one of the runs to merge: choose another output folder")
-        chains, replicas = _joined_chains(results), _joined_replicas(results)
+        settings = _common_model(results) | {"the command": "merge", "the list of merged seeds": list(seeds)}
+        replicas = _joined_replicas(results)
         count = len(replicas.theta) if replicas else 0
+        if replicas and (first := results[0]).card.network:
+            folder = session.use_folder(output, job := Job(settings, {"replicas.count": count}), overwrite)
+            contents = network_contents(Posterior(first.card, first.data, first.state), replicas, job, seeds)
+            folder.begin()
+            write_result(folder.result, contents, session.pool.together)
+            return
+        chains = _joined_chains(results)
         job = Job(
-            _common_model(results) | {"the command": "merge", "the list of merged seeds": list(seeds)},
+            settings,
             {"sampler.chains": len(chains.chains), "sampler.draws": chains.draws, "replicas.count": count},
         )
         folder = session.use_folder(output, job, overwrite)

@@ -12,6 +12,7 @@ from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
 from mcmcpdf.model.sampling import tune
 from mcmcpdf.run.building import build_posterior, card_job, read_data
 from mcmcpdf.run.collector import some_draws, with_basis_error
+from mcmcpdf.run.networks import run_networks
 from mcmcpdf.run.resources import require_room_for_card
 from mcmcpdf.run.rounds import FIRST_DRAWS
 from mcmcpdf.run.sampling import Sampling
@@ -24,6 +25,8 @@ from mcmcpdf.store.writer import Contents, write_result
 
 def run_card(session: Session, card: Card, output: Path, target_ess: float | None, overwrite: bool) -> None:
     """Bring `output` to what the card asks for. A folder that is already there stays untouched."""
+    if card.network and target_ess:
+        raise InputError("--target-ess is for chains, and a network card has none: raise replicas.count")
     draws = FIRST_DRAWS if target_ess else card.sampler.draws or FIRST_DRAWS
     if not (output / RESULT_NAME).exists():  # Otherwise there may be nothing left to do.
         require_room_for_card(output, card, draws)
@@ -37,6 +40,9 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
     require_room_for_card(output, card, max(draws, earlier_draws))
 
     posterior = build_posterior(session, card, data)
+    if card.network:
+        run_networks(session, folder, posterior)
+        return
     fit = session.remember("fit", partial(find_fit, posterior))
     tuning = session.remember("warm-up", partial(tune, posterior, fit))
     chains, checks = Sampling(session, folder, posterior, fit, tuning, target_ess, earlier_draws).run()

@@ -69,7 +69,8 @@ def require_room(
 def require_room_for_card(folder: Path, card: Card, draws: int) -> None:
     sampler = card.sampler
     whole_blocks = sampler.block_size * math.ceil(sampler.chains / sampler.block_size)
-    require_room(folder, len(card.free_names), sampler.chains, draws, card.replicas.count, whole_blocks)
+    draws = 0 if card.replicas_only else draws
+    require_room(folder, len(card.sampled), sampler.chains, draws, card.replicas.count, whole_blocks)
 
 
 def _analysis_bytes(draws: int) -> float:

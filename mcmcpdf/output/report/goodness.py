@@ -6,6 +6,7 @@ from mcmcpdf.analysis import Interval, interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.data.dataset import DataSet, DisProcess
 from mcmcpdf.model.likelihood import Chi2Parts
+from mcmcpdf.output.fit_quality import POOR_P_VALUE
 from mcmcpdf.output.plot import (
     BLACK,
     Panel,
@@ -23,7 +24,6 @@ from mcmcpdf.output.report.section import HESSIAN, POSTERIOR, Section, Subject, 
 from mcmcpdf.output.tables import chi2_table
 
 SAMPLES = 250
-POOR_P_VALUE = 0.01
 QUANTITIES = {"reduced": r"$\sigma_r$", "differential": r"$d^2\sigma/dx\,dQ^2$ [pb/GeV$^2$]", "F2": "$F_2$"}
 OPERATIONS = {"ratio": "ratio", "asymmetry": "asymmetry"}
 

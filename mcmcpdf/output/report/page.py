@@ -10,7 +10,7 @@ import jinja2
 from mcmcpdf.arrays import Map
 from mcmcpdf.errors import InputError
 from mcmcpdf.output.plot import Plot, render
-from mcmcpdf.output.report import chains, goodness, marginals, overview, pdfs
+from mcmcpdf.output.report import chains, goodness, marginals, overview, pdfs, tension
 from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.output.table import Table
 from mcmcpdf.store.files import published
@@ -25,6 +25,7 @@ SECTIONS: list[Builder] = [
     marginals.distributions,
     pdfs.pdfs,
     goodness.goodness,
+    tension.tension,
     overview.settings,
 ]
 _MARK = '<meta name="generator" content="mcmcpdf">'

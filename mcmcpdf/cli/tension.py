@@ -1,0 +1,35 @@
+"""`tension`: which data sets disagree."""
+
+from typing import Annotated
+
+import typer
+
+from mcmcpdf.cli.options import Json, RunFolder, positive, print_json
+from mcmcpdf.run.failures import ExitCode
+
+
+def tension(
+    folder: RunFolder,
+    q2: Annotated[
+        float, typer.Option(parser=positive, metavar="GEV2", help="The scale at which PDFs are compared.")
+    ] = 10,
+    tolerance: Annotated[
+        float | None,
+        typer.Option(parser=positive, metavar="T", help="Of the baseline Δχ² = T²; √10 by default."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Find the data sets that disagree, and name the likelihood that allows for them."""
+    from mcmcpdf import load
+    from mcmcpdf.output.tension import find_tension
+    from mcmcpdf.output.tension_tables import TOLERANCE, findings, tension_json, tension_tables
+
+    result, tolerance = load(folder), tolerance or TOLERANCE
+    found = find_tension(result, q2)
+    if json:
+        print_json(tension_json(found, result, tolerance))
+    else:
+        print(*tension_tables(found, result, tolerance), "\n".join(findings(found, result)), sep="\n\n")
+    if not result.verdict.converged:
+        typer.echo("The run failed its checks; `mcmcpdf summary` says why.", err=True)
+        raise typer.Exit(ExitCode.CHECKS_FAILED)

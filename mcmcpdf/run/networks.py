@@ -1,0 +1,60 @@
+"""The phases of a network card, which has replicas and no chains."""
+
+import math
+from functools import partial
+
+import numpy as np
+
+from mcmcpdf.analysis import Verdict
+from mcmcpdf.model.network_replicas import NETWORK_BLOCK, network_centre, train_replicas
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.run.session import Session
+from mcmcpdf.store.folder import Folder
+from mcmcpdf.store.job import Job
+from mcmcpdf.store.result import Checks, ReplicaTable
+from mcmcpdf.store.writer import Contents, write_result
+
+_MOST_FAILED = 0.05  # with more left out, the selection would narrow the bands
+
+
+def run_networks(session: Session, folder: Folder, posterior: Posterior) -> None:
+    count = posterior.card.replicas.count
+    centre = session.remember("fit", lambda _: network_centre(posterior), saved=False)
+    with session.phase("replicas", unit="blocks") as map:
+        blocks = list(
+            map(partial(train_replicas, posterior, centre), range(math.ceil(count / NETWORK_BLOCK)))
+        )
+    with session.phase("collecting", saved=False):
+        replicas = ReplicaTable.joined(blocks, centre, count)
+        contents = network_contents(posterior, replicas, folder.job, (posterior.card.seed,))
+        write_result(folder.result, contents, session.pool.together)
+    session.progress.finish()
+
+
+def network_contents(
+    posterior: Posterior, replicas: ReplicaTable, job: Job, seeds: tuple[int, ...]
+) -> Contents:
+    """The result, with the card's χ² of the replicas' mean prediction as the record `mean_chi2`."""
+    good = replicas.converged
+    mean = posterior.predictions(replicas.theta[good] if good.any() else replicas.centre).mean(axis=0)[None]
+    chi2 = float(posterior.likelihood.evaluate(mean, posterior.values - mean, False)[0][0])
+    passed = bool(good.sum() >= max(2, (1 - _MOST_FAILED) * len(good)))
+    message = (
+        f"Trained: {good.sum():,} of {len(good):,} networks passed their checks."
+        if passed
+        else f"Only {good.sum():,} of {len(good):,} networks reached the expected χ² with accurate sum "
+        "rules, so the bands cannot be trusted. Raise pdfs.network.patience and max_steps, or change the "
+        "exponents."
+    )
+    verdict = Verdict(passed, () if passed else ("replicas",), (message,), None, np.nan, np.nan)
+    return Contents(
+        card=posterior.card,
+        job=job,
+        names=tuple(posterior.names),
+        seeds=seeds,
+        target_ess=None,
+        chains=None,
+        replicas=replicas,
+        checks=Checks(verdict, {}, cut=0, acceptance=np.nan, divergent=0, basis_error=np.nan),
+        records={"data": posterior.data, "state": posterior.state, "mean_chi2": chi2},
+    )
