@@ -11,8 +11,19 @@ if TYPE_CHECKING:
     from mcmcpdf.output.ensemble import Ensemble
     from mcmcpdf.output.lhapdf.reader import LhapdfSet
     from mcmcpdf.output.result import Result, load
+    from mcmcpdf.output.reweighting import reweight
 
-__all__ = ["Ensemble", "InputError", "LhapdfSet", "Posterior", "Result", "estimate", "interval", "load"]
+__all__ = [
+    "Ensemble",
+    "InputError",
+    "LhapdfSet",
+    "Posterior",
+    "Result",
+    "estimate",
+    "interval",
+    "load",
+    "reweight",
+]
 
 # Imported on first use, so that commands start at once and can set the number of BLAS threads first.
 _MODULES = {
@@ -23,6 +34,7 @@ _MODULES = {
     "estimate": "analysis",
     "interval": "analysis",
     "load": "output.result",
+    "reweight": "output.reweighting",
 }
 
 

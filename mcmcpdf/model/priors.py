@@ -7,6 +7,8 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.parameters import LogNormal, Normal, Parameter
 
+_SMALLEST = 1e-30  # stands for zero under a log-normal prior, so that the logarithm is finite on the bound
+
 
 class Prior:
     """Densities are given up to a constant, so a uniform prior adds nothing inside its bounds."""
@@ -20,20 +22,27 @@ class Prior:
                 shaped.append((index, entry.prior.mean, entry.prior.sd, False))
             elif isinstance(entry.prior, LogNormal):
                 shaped.append((index, np.log(entry.prior.median), entry.prior.sigma, True))
-                self.lower[index] = max(self.lower[index], 0.0)
+                self.lower[index] = max(self.lower[index], _SMALLEST)
         self.shaped = np.array([entry[0] for entry in shaped], dtype=int)
-        self._centres, self._widths = (np.array([entry[column] for entry in shaped]) for column in (1, 2))
-        self._logarithmic = np.array([entry[3] for entry in shaped], dtype=bool)
+        self.centres, self.widths = (np.array([entry[column] for entry in shaped]) for column in (1, 2))
+        self.logarithmic = np.array([entry[3] for entry in shaped], dtype=bool)
 
     def contains(self, theta: Array) -> Array:
         return np.logical_and.reduce((theta >= self.lower) & (theta <= self.upper), axis=1)
 
-    def penalty(self, theta: Array, shifts: Array | float = 0.0) -> tuple[Array, Array]:
-        """-2 ln(density) inside the bounds, and its gradient. `shifts` moves the centres, in widths."""
+    def pulls(self, theta: Array) -> Array:
+        """How many widths each parameter in `shaped`, or its logarithm, is from its prior's centre."""
         chosen = theta[:, self.shaped]
-        scale = np.where(self._logarithmic, chosen, 1.0)
-        logarithm = np.log(scale)
-        pulls = (np.where(self._logarithmic, logarithm, chosen) - self._centres) / self._widths - shifts
+        return (np.log(chosen, out=chosen, where=self.logarithmic) - self.centres) / self.widths
+
+    def penalty(self, theta: Array, shifts: Array | None = None) -> tuple[Array, Array]:
+        """-2 ln(density) inside the bounds, and its gradient.
+
+        A replica's `shifts` move the centres, in widths. Its prior is a measurement of the parameter or its
+        logarithm, so a log-normal's factor 1/θ is left out: without data, replicas then follow the prior.
+        """
+        scale, pulls = np.where(self.logarithmic, theta[:, self.shaped], 1.0), self.pulls(theta)
+        pulls, jacobian = (pulls, self.logarithmic) if shifts is None else (pulls - shifts, 0)
         gradient = np.zeros_like(theta)
-        gradient[:, self.shaped] = 2 * (pulls / self._widths + self._logarithmic) / scale
-        return (pulls**2 + 2 * logarithm).sum(axis=1), gradient
+        gradient[:, self.shaped] = 2 * (pulls / self.widths + jacobian) / scale
+        return (pulls**2 + 2 * jacobian * np.log(scale)).sum(axis=1), gradient

@@ -1,0 +1,78 @@
+"""The densities between a reference and the target, and the moves that leave each unchanged."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.inference.chains import Tuning, run_chains
+from mcmcpdf.inference.chart import Chart
+from mcmcpdf.inference.reference import Distribution, Reference, Student
+from mcmcpdf.inference.target import Target
+from mcmcpdf.inference.transport import Transport
+from mcmcpdf.records import record
+
+_TRAJECTORIES = 2
+
+
+@dataclass(frozen=True)
+class Bridge:
+    """reference^(1 - β) target^β, for 0 < β < 1."""
+
+    reference: Distribution
+    target: Target
+    beta: float
+
+    def log_density(self, theta: Array) -> Array:
+        return self.beta * self.target.log_density(theta) + (1 - self.beta) * self.reference.log_density(
+            theta
+        )
+
+    def gradient(self, theta: Array) -> Array:
+        """The target's own. `_TemperedTransport` makes the bridge's from it."""
+        return self.target.gradient(theta)
+
+
+@record
+class _TemperedTransport(Transport):
+    """The reference's force is known in z, so the two forces are mixed there."""
+
+    beta: float = 1.0
+
+    def gradient(self, target: Target, z: Array) -> Array:
+        return self.beta * super().gradient(target, z) + (1 - self.beta) * Student(self).force(z)
+
+
+@record
+class _TemperedForce:
+    """The bridge from a chart's own Student to its own stand-in for the target."""
+
+    chart: Chart
+
+    def bind(self, bridge: Bridge) -> Bridge:
+        return Bridge(Student(self.chart.transport), self.chart.guide(bridge.target), bridge.beta)
+
+
+def _tempered(chart: Chart, beta: float) -> Chart:
+    """Failed trajectories are not refined: resampling removes the particles stuck in stiff tails."""
+    transport = _TemperedTransport(chart.transport.layers, beta)
+    return replace(chart, transport=transport, force=_TemperedForce(chart), legs=1, refinements=0)
+
+
+def log_ratios(reference: Distribution, target: Target, theta: Array) -> Array:
+    """ln(target / reference); -inf where the target vanishes."""
+    ratios = target.log_density(theta) - reference.log_density(theta)
+    return np.where(np.isfinite(ratios), ratios, -np.inf)
+
+
+def move(
+    reference: Reference, target: Target, beta: float, theta: Array, generator: np.random.Generator
+) -> tuple[Array, Array]:
+    """The particles and their log ratios after a few trajectories and one proposal from the reference."""
+    charts = tuple(_tempered(chart, beta) for chart in reference.charts)
+    bridge = Bridge(reference, target, beta)
+    theta = run_chains(bridge, Tuning(charts), theta, _TRAJECTORIES, generator).theta[:, -1]
+    proposed = reference.draw(len(theta), generator)
+    before, after = (log_ratios(reference, target, points) for points in (theta, proposed))
+    accepted = np.log(generator.random(len(theta))) < beta * (after - before)
+    return np.where(accepted[:, None], proposed, theta), np.where(accepted, after, before)

@@ -1,0 +1,127 @@
+"""Sequential Monte Carlo (Del Moral, Doucet and Jasra, JRSS B 68 (2006) 411): a target's integral and modes.
+
+Populations of particles are tempered apart from each other, so their scatter measures the errors.
+"""
+
+import itertools
+from functools import partial
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import logsumexp, softmax
+
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.inference.bridge import log_ratios, move
+from mcmcpdf.inference.chains import log_memberships
+from mcmcpdf.inference.reference import Reference
+from mcmcpdf.inference.target import Target
+from mcmcpdf.records import record
+
+INTEGRAL_ERROR = 0.03  # populations are added until the logarithm's error is below this,
+WEIGHT_ERROR = 0.005  # and that of each mode's weight below this
+
+_PARTICLES = 384
+_POPULATIONS = (24, 48, 96, 192)  # in all, after each round
+_KEPT_ESS = 0.5  # of the particles, from one temperature to the next
+_MOST_TEMPERATURES = 200
+
+
+@record
+class Population:
+    log_integral: float
+    weights: Array  # (modes,)
+    sums: Array  # (modes, d): each mode's weight times its mean
+    temperatures: int
+    examples: Array  # a few particles
+
+
+@record
+class Tempered:
+    """Modes are the reference's charts, heaviest first."""
+
+    log_integral: float
+    log_integral_error: float
+    weights: Array
+    weight_errors: Array
+    means: Array  # (modes, d)
+    examples: Array  # some draws of the target
+    particles: int
+    temperatures: float  # the mean number in a population
+
+    @property
+    def precise(self) -> bool:
+        return bool(self.log_integral_error < INTEGRAL_ERROR and self.weight_errors.max() < WEIGHT_ERROR)
+
+
+def _next_step(ratios: Array, room: float) -> float:
+    """The rise of β, at most `room`, whose weights keep a share _KEPT_ESS of the living particles."""
+    living = ratios[np.isfinite(ratios)] - ratios.max()
+
+    def surplus(log_step: float) -> float:
+        weights = np.exp(np.exp(log_step) * living)
+        return weights.sum() ** 2 / (weights @ weights) - _KEPT_ESS * len(living)
+
+    return room if surplus(np.log(room)) >= 0 else float(np.exp(brentq(surplus, -700, np.log(room))))
+
+
+def _resample(log_weights: Array, generator: np.random.Generator) -> Array:
+    """Systematic resampling (Kitagawa, J. Comput. Graph. Stat. 5 (1996) 1)."""
+    edges = np.cumsum(softmax(log_weights))
+    return np.searchsorted(edges, edges[-1] * (np.arange(len(edges)) + generator.random()) / len(edges))
+
+
+def run_population(target: Target, reference: Reference, seed: np.random.SeedSequence) -> Population:
+    """Weigh, resample and move the particles until β = 1. The last weights are used as they are."""
+    generator = np.random.default_rng(seed)
+    with np.errstate(all="ignore"):
+        theta = reference.draw(_PARTICLES, generator)
+        ratios, beta, log_integral = log_ratios(reference, target, theta), 0.0, 0.0
+        for temperatures in itertools.count(1):
+            if temperatures > _MOST_TEMPERATURES or not np.isfinite(ratios).any():
+                raise RuntimeError("tempering cannot reach the posterior from the maps that warm-up learnt")
+            step = _next_step(ratios, 1 - beta)
+            log_integral += logsumexp(step * ratios) - np.log(_PARTICLES)
+            chosen = theta[_resample(step * ratios, generator)]
+            if step >= 1 - beta:
+                break
+            beta += step
+            theta, ratios = move(reference, target, beta, chosen, generator)
+        theta, ratios = theta[np.isfinite(ratios)], ratios[np.isfinite(ratios)]
+        memberships = np.exp(log_memberships(reference.charts, theta)) * softmax(step * ratios)
+    examples = chosen[:: _PARTICLES // 4]
+    return Population(
+        float(log_integral), memberships.sum(axis=1), memberships @ theta, temperatures, examples
+    )
+
+
+def _combine(populations: list[Population]) -> Tempered:
+    """Integrals are averaged, and weigh the populations. Errors are those of the jackknife."""
+    log_integrals, weights, sums, temperatures = (
+        np.array([getattr(population, field) for population in populations])
+        for field in ("log_integral", "weights", "sums", "temperatures")
+    )
+    count, shares = len(populations), softmax(log_integrals)
+    others = np.where(np.eye(count, dtype=bool), -np.inf, log_integrals)
+    total = shares @ weights
+    order = np.argsort(-total)
+    return Tempered(
+        log_integral=float(logsumexp(log_integrals) - np.log(count)),
+        log_integral_error=float(np.sqrt(count - 1) * logsumexp(others, axis=1).std()),
+        weights=total[order],
+        weight_errors=np.sqrt(count - 1) * (softmax(others, axis=1) @ weights).std(axis=0)[order],
+        means=(np.tensordot(shares, sums, 1) / np.maximum(total, 1e-300)[:, None])[order],
+        examples=np.vstack([population.examples for population in populations[: _POPULATIONS[0]]]),
+        particles=count * _PARTICLES,
+        temperatures=float(temperatures.mean()),
+    )
+
+
+def temper(target: Target, reference: Reference, seed: np.random.SeedSequence, map: Map = map) -> Tempered:
+    """The integral of the target's density as it is given, and each mode's share of it."""
+    populations: list[Population] = []
+    for count in _POPULATIONS:
+        populations += map(partial(run_population, target, reference), seed.spawn(count - len(populations)))
+        result = _combine(populations)
+        if result.precise:
+            break
+    return result

@@ -1,0 +1,124 @@
+"""The `evidence` command: the evidence of several models of the same data. Each phase resumes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.card import Card
+from mcmcpdf.data import Data
+from mcmcpdf.errors import InputError
+from mcmcpdf.model.evidence import Evidence, compute_evidence, require_proper_priors
+from mcmcpdf.model.fit import Fit, find_fit
+from mcmcpdf.model.posterior import Posterior, PosteriorState
+from mcmcpdf.run.building import card_job, load_card_to_fit, read_data
+from mcmcpdf.run.collector import BASIS_ERROR_LIMIT
+from mcmcpdf.run.session import Session
+from mcmcpdf.store.job import Job, flatten
+from mcmcpdf.store.result import RESULT_NAME, open_result
+
+# These options multiply the same normalised likelihood by priors, so a model may differ in them.
+_OF_THE_MODEL = {"error_scales", "offsets"}
+
+
+@dataclass(frozen=True)
+class _Model:
+    path: Path
+    card: Card
+    data: Data
+    state: PosteriorState | None = None  # a finished run has these two
+    fit: Fit | None = None
+
+
+def _read(session: Session, path: Path) -> _Model:
+    if path.is_dir() or path.suffix == ".h5":
+        with open_result(path) as result:
+            _require_proper(path, result.card)
+            return _Model(path, result.card, result.data, result.state, result.fit)
+    card = load_card_to_fit(path)
+    _require_proper(path, card)
+    return _Model(path, card, read_data(session, card))
+
+
+def _require_proper(path: Path, card: Card) -> None:
+    try:
+        require_proper_priors(card)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _require_comparable(first: _Model, other: _Model) -> None:
+    start = f"the evidence of {other.path} cannot be compared with that of {first.path}"
+    for one, two in ((first, other), (other, first)):
+        present = two.data.fingerprint()
+        for data_set, fingerprint in zip(one.data.sets, one.data.fingerprint(), strict=True):
+            if fingerprint not in present:
+                raise InputError(
+                    f"{start}, because their data differ: {two.path} lacks the set {data_set.name}, or has "
+                    "other points or errors in it"
+                )
+    before, now = (
+        Job(flatten({"likelihood": model.card.likelihood.model_dump(exclude=_OF_THE_MODEL)}), {})
+        for model in (first, other)
+    )
+    if changes := now.changes_from(before):
+        raise InputError(f"{start}, because their likelihoods are normalised differently: {changes}")
+
+
+def _job(models: Sequence[_Model]) -> Job:
+    settings: dict[str, object] = {}
+    for number, model in enumerate(models, 1):
+        own = card_job("evidence", model.card, model.data).settings | {"being a run": bool(model.state)}
+        settings |= {f"{name} of model {number}": value for name, value in own.items()}
+    return Job(settings, {})
+
+
+def _in_order(values: Array, of: Data, like: Data) -> Array:
+    """Values for the points `of` some data, for the same sets in another order."""
+    rows = dict(zip(of.fingerprint(), of.slices, strict=True))
+    return np.concatenate([values[rows[fingerprint]] for fingerprint in like.fingerprint()])
+
+
+def _state(model: _Model, map: Map) -> PosteriorState:
+    return model.state or Posterior.build(model.card, model.data, map).state
+
+
+def _checked_evidence(posterior: Posterior, fit: Fit, map: Map) -> Evidence:
+    evidence = compute_evidence(posterior, fit, map)
+    if (error := posterior.basis_error(evidence.tempered.examples)) <= BASIS_ERROR_LIMIT:
+        return evidence
+    fault = (
+        f"the compact basis of the input PDFs changes χ² by {error:.2g}; start the parameters at the minimum"
+    )
+    return replace(evidence, faults=(*evidence.faults, fault))
+
+
+def compare_models(
+    session: Session, paths: Sequence[Path], output: Path | None, overwrite: bool
+) -> list[Evidence]:
+    """`paths` are cards or finished runs. `output` keeps checkpoints."""
+    models = [_read(session, path) for path in paths]
+    for model in models[1:]:
+        _require_comparable(models[0], model)
+    if output:
+        if (output / RESULT_NAME).exists():
+            raise InputError(f"{output} holds a run: choose another folder for the checkpoints")
+        session.use_folder(output, _job(models), overwrite)
+    found, t0 = [], None
+    for number, model in enumerate(models, 1):
+        state = session.remember(f"operator-{number}", partial(_state, model), saved=False)
+        if t0 is None:
+            t0 = state.t0
+        else:  # One covariance for all, or the models would be held against different errors.
+            state, model = (
+                replace(state, t0=_in_order(t0, models[0].data, model.data)),
+                replace(model, fit=None),
+            )
+        posterior = Posterior(model.card, model.data, state)
+        fit = model.fit or session.remember(f"fit-{number}", partial(find_fit, posterior))
+        found.append(session.remember(f"evidence-{number}", partial(_checked_evidence, posterior, fit)))
+    session.progress.finish()
+    return found

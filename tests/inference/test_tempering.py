@@ -1,0 +1,112 @@
+"""Tempering, the search for modes, and the chains' jumps, on mixtures with known answers."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from mcmcpdf.inference.bridge import move
+from mcmcpdf.inference.chains import run_chains, start_chains
+from mcmcpdf.inference.chart import Chart
+from mcmcpdf.inference.layers import Affine
+from mcmcpdf.inference.reference import Reference, Student
+from mcmcpdf.inference.scouting import find_modes
+from mcmcpdf.inference.tempering import temper
+from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.warm_up import warm_up
+from tests.inference.mixtures import LOG_INTEGRAL, Mixture
+
+seed = np.random.SeedSequence
+
+
+def affine_chart(centre, frame):
+    return Chart(Transport((Affine(centre[:, None], frame),)), step=0.4, steps=5)
+
+
+@pytest.fixture(scope="module", params=[(2, 0.0), (10, 0.3)], ids=["round", "bent"])
+def learnt(request):
+    """A mixture, and its tuning when only the second heaviest mode was known."""
+    size, bend = request.param
+    mixture = Mixture(size, [0.55, 0.35, 0.1], [0.2, 1.0, 0.5], bend)
+    modes = find_modes(mixture.problem, mixture.prior, mixture.modes[1:2], seed(1))
+    return mixture, warm_up(mixture.problem, modes, "hmc", seed(2))
+
+
+def test_weights_and_integral_with_unknown_modes(learnt):
+    mixture, tuning = learnt
+    found = temper(mixture, Reference(tuning.charts, mixture.prior), seed(3))
+    assert found.precise
+    assert found.weights == pytest.approx(mixture.weights, abs=0.02)
+    assert found.log_integral == pytest.approx(LOG_INTEGRAL, abs=0.05)
+    assert found.means[:, 0] == pytest.approx(mixture.centres[:, 0], abs=0.3)
+
+
+def test_jumps_give_the_weights_even_from_wrong_masses(learnt):
+    mixture, tuning = learnt
+    charts = tuple(replace(chart, log_mass=0.5 * index) for index, chart in enumerate(tuning.charts))
+    tuning, generator = replace(tuning, charts=charts), np.random.default_rng(4)
+    chains = run_chains(mixture, tuning, start_chains(mixture, tuning, 384, generator), 250, generator)
+    shares = mixture.shares(chains.theta[:, 50:].reshape(-1, chains.theta.shape[2]))
+    assert shares == pytest.approx(mixture.weights, abs=0.02)
+
+
+def poor_reference(mixture):
+    """Displaced and too wide, with equal masses, so that it takes several temperatures."""
+    pairs = zip(mixture.centres, mixture.frames, strict=True)
+    return Reference(
+        tuple(affine_chart(at + 2 * frame[:, 0], 2 * frame) for at, frame in pairs), mixture.prior
+    )
+
+
+def test_errors_are_honest_from_a_poor_reference():
+    mixture = Mixture(4, [0.7, 0.3], [0.8, 0.3])
+    runs = [temper(mixture, poor_reference(mixture), seed(number)) for number in range(4)]
+    assert min(run.temperatures for run in runs) >= 2
+    pulls = [(run.log_integral - LOG_INTEGRAL) / run.log_integral_error for run in runs]
+    pulls += [(run.weights[0] - 0.7) / run.weight_errors[0] for run in runs]
+    assert 0.4 < np.sqrt(np.mean(np.square(pulls))) < 1.8
+
+
+def test_the_order_of_the_tasks_does_not_matter():
+    def backwards(function, tasks):
+        return [function(task) for task in list(tasks)[::-1]][::-1]
+
+    mixture = Mixture(2, [1.0], [0.5])
+    first, second = (temper(mixture, poor_reference(mixture), seed(1), each) for each in (map, backwards))
+    assert first.log_integral == second.log_integral
+
+
+def test_moves_keep_a_tempered_density():
+    """The moments to keep come from quadrature."""
+    mixture, generator = Mixture(2, [1.0], [0.5]), np.random.default_rng(0)
+    reference = poor_reference(mixture)
+    grid = mixture.centres + np.stack(np.meshgrid(*[np.linspace(-4, 4, 300)] * 2), axis=-1).reshape(-1, 2)
+    density = np.exp(0.7 * reference.log_density(grid) + 0.3 * mixture.log_density(grid))
+    mean = np.average(grid, axis=0, weights=density)
+    sd = np.sqrt(np.average((grid - mean) ** 2, axis=0, weights=density))
+    theta = np.tile(mixture.centres, (8000, 1))
+    with np.errstate(all="ignore"):
+        for _ in range(6):
+            theta = move(reference, mixture, 0.3, theta, generator)[0]
+    assert (np.abs(theta.mean(axis=0) - mean) < 0.04 * sd).all()
+    assert theta.std(axis=0) == pytest.approx(sd, rel=0.03)
+
+
+def test_student_is_scipys():
+    from scipy import stats
+
+    mixture = Mixture(3, [1.0], [2.0])
+    student = Student(affine_chart(mixture.centres[0], mixture.frames[0]).transport)
+    expected = stats.multivariate_t(*mixture.modes[0], df=student.degrees)
+    theta = student.draw(5000, np.random.default_rng(0))
+    assert student.log_density(theta) == pytest.approx(expected.logpdf(theta))
+    radii = (student.transport.inverse(theta) ** 2).mean(axis=0)
+    assert stats.kstest(radii, stats.f(3, student.degrees).cdf).pvalue > 0.01
+
+
+def test_a_mode_on_a_bound_is_found():
+    mixture = Mixture(2, [0.5, 0.5], [0.5, 0.5])
+    problem = replace(mixture.problem, upper=np.array([10.9, 20.0]))
+    prior = Student(affine_chart(np.zeros(2), 2 * np.eye(2)).transport)
+    peaks = [mode.values[0] for mode in find_modes(problem, prior, mixture.modes[:1], seed(0))]
+    assert sorted(peaks) == pytest.approx([-11, 10.9], abs=1e-3)
