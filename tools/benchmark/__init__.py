@@ -1,0 +1,1 @@
+"""mcmcpdf against its peers, in one run on one core. See docs/benchmarks.md."""

@@ -1,0 +1,59 @@
+"""The exact χ², the replica fits and the operator, each against its own yardstick."""
+
+import timeit
+from collections.abc import Callable
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.inference.minuit import minuit
+from mcmcpdf.model.fit import Fit
+from mcmcpdf.model.least_squares import LeastSquares
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_centre, fit_replicas, frozen_errors, replica_data
+from mcmcpdf.theory import direct_operator
+
+from .measure import Clock
+
+_BLOCKS = 4
+_MINUIT_REPLICAS = 100
+_HOPPET_SPACING = 0.05  # twice that of the accuracy tests
+
+
+def chi2_microseconds(posterior: Posterior, theta: Array) -> tuple[float, float]:
+    """Per row: the exact χ², and the bare product of the node values with the operator's linear rows."""
+
+    def per_row(function: Callable[[], object]) -> float:
+        return min(timeit.repeat(function, number=5, repeat=5)) / 5 / len(theta) * 1e6
+
+    values = posterior.predictor.parametrisation.node_values(theta)[0]
+    matrix = posterior.state.basis.operator.linear
+    return per_row(lambda: posterior.log_density(theta)), per_row(lambda: values @ matrix.T)
+
+
+def replica_rates(posterior: Posterior, fit: Fit) -> tuple[float, float, float]:
+    """Fits per CPU second for us and for iminuit, and the most by which our minima lie above iminuit's."""
+    ours, theirs = Clock(), Clock()
+    with ours.running():
+        blocks = [fit_replicas(posterior, fit, block) for block in range(_BLOCKS)]
+    frozen, centre = frozen_errors(posterior, fit), fit_centre(posterior, fit)
+    objective = LeastSquares(posterior, frozen).against(*replica_data(posterior, frozen, 0))
+    with theirs.running():
+        minima = [
+            minuit(objective, centre, posterior.lower, posterior.upper, fit.errors, row).migrad().fval
+            for row in range(_MINUIT_REPLICAS)
+        ]
+    excess = float(np.max(blocks[0].chi2[:_MINUIT_REPLICAS] - minima))
+    return _BLOCKS * REPLICA_BLOCK / ours.seconds, _MINUIT_REPLICAS / theirs.seconds, excess
+
+
+def operator_seconds(posterior: Posterior) -> tuple[float, float]:
+    """Building the operator without the cache, and getting it from HOPPET column by column."""
+    from tools.hoppet_operator import hoppet_operator
+
+    ours, theirs = Clock(), Clock()
+    with ours.running():
+        direct_operator(posterior.card, posterior.data, {})
+    with theirs.running():
+        hoppet_operator(posterior.card.theory, posterior.data, _HOPPET_SPACING)
+    return ours.seconds, theirs.seconds
