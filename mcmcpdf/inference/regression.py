@@ -7,8 +7,8 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.layers import WIDTH_REACH, Triangular, factor_values
 
-_QUADRATIC = 16  # one factor of a quadratic term is among this many leading coordinates
-_CUBIC = 4  # and all factors of a cubic term among this many
+_QUADRATIC_TERMS = 300  # about; with many parameters, one factor must be among the leading coordinates
+_CUBIC = 4  # all factors of a cubic term are among this many leading coordinates
 _THRESHOLDS = np.array([np.inf, 1, 0.4, 0.2, 0.1, 0.05, 0.025])  # on a term's effect, in residual widths
 
 
@@ -16,7 +16,9 @@ def _monomials(size: int) -> Array:
     """The factors (3, monomials) of the candidate terms, ordered by their latest coordinate."""
     earlier = range(1, size)
     rows = [(0, 0, 0), *((0, 0, index) for index in earlier)]
-    rows += [(0, *pair) for pair in combinations_with_replacement(earlier, 2) if pair[0] <= _QUADRATIC]
+    rows += [
+        (0, *pair) for pair in combinations_with_replacement(earlier, 2) if pair[0] * size <= _QUADRATIC_TERMS
+    ]
     rows += [(a, b, c) for a, b, c in combinations_with_replacement(earlier[:_CUBIC], 3)]
     return np.array(sorted(rows, key=max)).T
 

@@ -119,16 +119,22 @@ def _moving(history: Array) -> float:
     return float(np.mean(np.diff(history[..., 0], axis=1) != 0))
 
 
-def _hmc_rounds(problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map) -> Iterator[_Round]:
+def _hmc_rounds(
+    problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map
+) -> Iterator[_Round]:
     """Each round runs with the map and force fitted to the draws before it. The last is the one to keep."""
     generator = np.random.default_rng(seed)
     approximate, draws, final = problem.approximate, theta, False
     last = _Round(chart, theta[:, None], 0.0, 0.0)
     for index, length in enumerate(_ROUNDS):
         final |= index == len(_ROUNDS) - 1
-        chart = replace(chart, force=approximate and approximate(_force_points(chart.transport, draws, generator)))
+        chart = replace(
+            chart, force=approximate and approximate(_force_points(chart.transport, draws, generator))
+        )
         before = last
-        last = _run_round(problem.target, chart, before.history[:, -1], _LAST_ROUND if final else length, seed, map)
+        last = _run_round(
+            problem.target, chart, before.history[:, -1], _LAST_ROUND if final else length, seed, map
+        )
         mature = index + 1 >= _FEWEST_ROUNDS
         if mature and _moving(last.history) < _SETBACK * _moving(before.history):
             return
@@ -140,7 +146,9 @@ def _hmc_rounds(problem: Problem, chart: Chart, theta: Array, seed: np.random.Se
         chart, final = last.chart, mature and _have_settled(before.draws, last.draws)
         if mature and chart.legs < _MOST_LEGS and _autocorrelation(last.history) > _SLOW:
             chart, final = replace(chart, legs=chart.legs + 1), False
-        draws = (np.hstack([before.history, last.history]) if mature else last.history).reshape(-1, theta.shape[1])
+        draws = (np.hstack([before.history, last.history]) if mature else last.history).reshape(
+            -1, theta.shape[1]
+        )
         if _can_fit(draws):
             chart = replace(chart, transport=fit_transport(draws, problem.lower, problem.upper))
 
@@ -151,15 +159,21 @@ def _walk_rounds(
     """Proposals with the draws' covariance (Haario et al., Bernoulli 7 (2001) 223), or the mode's errors."""
     size = theta.shape[1]
     frame = (chart.transport.forward(np.eye(size))[0] - chart.transport.forward(np.zeros((size, 1)))[0]).T
-    chart = replace(chart, walk=np.eye(size) if adapt else np.linalg.solve(frame, np.diag(np.linalg.norm(frame, axis=1))))
+    chart = replace(
+        chart, walk=np.eye(size) if adapt else np.linalg.solve(frame, np.diag(np.linalg.norm(frame, axis=1)))
+    )
     for length in _WALK_ROUNDS:
         yield (last := _run_round(problem.target, chart, theta, length, seed, map))
         chart, theta = last.chart, last.history[:, -1]
         if adapt and _can_fit(last.draws):
-            chart = replace(chart, transport=_affine(np.median(last.draws, axis=0), np.atleast_2d(np.cov(last.draws.T))))
+            chart = replace(
+                chart, transport=_affine(np.median(last.draws, axis=0), np.atleast_2d(np.cov(last.draws.T)))
+            )
 
 
-def _rounds(problem: Problem, mode: Mode, method: Method, seed: np.random.SeedSequence, map: Map) -> Iterator[_Round]:
+def _rounds(
+    problem: Problem, mode: Mode, method: Method, seed: np.random.SeedSequence, map: Map
+) -> Iterator[_Round]:
     spread = np.minimum(np.sqrt(np.diag(mode.covariance)), problem.upper - problem.lower)
     centre = np.clip(mode.values, problem.lower + 1e-3 * spread, problem.upper - 1e-3 * spread)
     chart = with_step(Chart(_affine(centre, mode.covariance), step=0.1), 0.1)
@@ -187,7 +201,7 @@ def _finished_chart(target: Target, last: _Round) -> Chart:
 def warm_up(
     problem: Problem, modes: Sequence[Mode], method: Method, seed: np.random.SeedSequence, map: Map = map
 ) -> Tuning:
-    """Learn a chart for each mode. One whose chains drift into an earlier mode is part of that, and gets none."""
+    """Learn a chart for each mode. One whose chains drift into an earlier mode is part of that one."""
     charts: list[Chart] = []
     for mode, mode_seed in zip(modes, seed.spawn(len(modes)), strict=True):
         for last in _rounds(problem, mode, method, mode_seed, map):

@@ -56,7 +56,9 @@ def _best_columns(candidates: Array, target: Array, known: Array) -> list[int]:
     return chosen
 
 
-def expand(chi2: Array, residuals: Array, predictions: Array, weights: Array, size: int) -> tuple[Array, Array]:
+def expand(
+    chi2: Array, residuals: Array, predictions: Array, weights: Array, size: int
+) -> tuple[Array, Array]:
     """The coordinates (n, 1 + t + y) of draws with `size` parameters, and the skews.
 
     The first coordinate takes whatever the others leave, so the expansion is exact at these draws.
@@ -66,7 +68,10 @@ def expand(chi2: Array, residuals: Array, predictions: Array, weights: Array, si
     t /= np.sqrt(np.average(t**2, axis=0, weights=weights**2)) + 1e-300
     main = min(size, y.shape[1])
     first, second = np.triu_indices(main)
-    known = np.column_stack([y[:, -main:][:, first] * y[:, -main:][:, second], y, np.ones(len(y))]) * weights[:, None]
+    known = (
+        np.column_stack([y[:, -main:][:, first] * y[:, -main:][:, second], y, np.ones(len(y))])
+        * weights[:, None]
+    )
     rest = (chi2 - np.vecdot(y, y)) * weights
     cubes = t * t * np.tanh(t / _REACH) * weights[:, None]
     chosen = _best_columns(cubes, rest, known)

@@ -80,7 +80,9 @@ class Likelihood:
     Residuals are passed apart from predictions, so each row may have its own data.
     """
 
-    def __init__(self, errors: ErrorModel, predictions: Array, residuals: Array, for_sampling: bool = False) -> None:
+    def __init__(
+        self, errors: ErrorModel, predictions: Array, residuals: Array, for_sampling: bool = False
+    ) -> None:
         self.errors = errors
         self._accuracy = Accuracy.SAMPLING if for_sampling else Accuracy.VALUE
         self._reference = predictions
@@ -113,7 +115,9 @@ class Likelihood:
         all_shifts = np.zeros((len(residuals), self.errors.relative.shape[1]))
         for group in self._groups:
             points = group.points
-            _, shifts, weighted, weights = group.evaluate(predictions[:, points], residuals[:, points], Accuracy.GRADIENT)
+            _, shifts, weighted, weights = group.evaluate(
+                predictions[:, points], residuals[:, points], Accuracy.GRADIENT
+            )
             errors[:, points] = weights**-0.5
             pulls[:, points] = weighted * errors[:, points]
             logarithms[:, points] = -np.log(weights * group.measured_variances)

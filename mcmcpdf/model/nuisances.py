@@ -62,9 +62,13 @@ class NuisanceSolver:
         eigenvalues, self.rotation = np.linalg.eigh(weighted.T @ weighted)
         self._curvature = 1 + eigenvalues
         self._start = (residuals / widths) @ weighted @ self.rotation / self._curvature
-        rotated = [matrix @ self.rotation if matrix.any() else None for matrix in (errors.relative, errors.absolute)]
+        rotated = [
+            matrix @ self.rotation if matrix.any() else None for matrix in (errors.relative, errors.absolute)
+        ]
         self.sources = _Sources(*rotated)
-        self._single = _Sources(*(None if matrix is None else matrix.astype(np.float32) for matrix in rotated))
+        self._single = _Sources(
+            *(None if matrix is None else matrix.astype(np.float32) for matrix in rotated)
+        )
         self._errors = errors
 
     def solve(self, residuals: Array, scales: Array, weights: Array, accuracy: Accuracy) -> Profile:
@@ -73,7 +77,9 @@ class NuisanceSolver:
         weighted = shifted * weights
         chi2 = np.vecdot(weighted, shifted) + self._start @ self._start
         result = Profile(chi2, np.tile(self._start, (len(chi2), 1)), weighted)
-        sources, dtype = (self._single, np.float32) if accuracy is Accuracy.SAMPLING else (self.sources, np.float64)
+        sources, dtype = (
+            (self._single, np.float32) if accuracy is Accuracy.SAMPLING else (self.sources, np.float64)
+        )
         scales, weights, weighted = (array.astype(dtype, copy=False) for array in (scales, weights, weighted))
         descent = sources.transposed_times(scales, weighted) - self._start  # minus half the gradient in b
         rows, step = np.arange(len(chi2)), descent / self._curvature
@@ -97,7 +103,9 @@ class NuisanceSolver:
             for row in np.flatnonzero(going & ((rate > _STALLED) | (round_number >= _ROUNDS - 2))):
                 step[row] = self._newton_step(descent[row], scales[row], weights[row])
             if not going.all():
-                rows, scales, weights, descent, step = (array[going] for array in (rows, scales, weights, descent, step))
+                rows, scales, weights, descent, step = (
+                    array[going] for array in (rows, scales, weights, descent, step)
+                )
         return result
 
     def _newton_step(self, descent: Array, scales: Array, weights: Array) -> Array:

@@ -65,7 +65,7 @@ def sample_segment(
     chains = run_chains(
         target, sampler.tuning, np.ascontiguousarray(last), SEGMENT_DRAWS, stream, settings.thin
     )
-    penalty = posterior.prior.penalty(chains.theta.reshape(-1, last.shape[1]))[0].reshape(
+    penalty = posterior.penalty(chains.theta.reshape(-1, last.shape[1]), with_gradient=False)[0].reshape(
         chains.log_density.shape
     )
     return Draws(
