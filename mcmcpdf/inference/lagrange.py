@@ -2,7 +2,8 @@
 
 A minimum of χ² - λ f is the point of f's profile where the slope is λ (Stump et al., arXiv:hep-ph/0101051).
 A fixed λ misses every point where the profile is not convex, and its height is not known beforehand. So each
-row minimises Δχ² + Δχ⁴ / L - c f, whose multiplier λ = c / (1 + 2 Δχ² / L) falls as it passes the height L.
+row minimises (L / k) exp(k (Δχ² / L - 1)) - c f, whose multiplier falls steeply as it passes the height L.
+Rounds that miss the height adjust c and double k (Bertsekas's exponential method of multipliers).
 """
 
 from collections.abc import Callable
@@ -20,6 +21,7 @@ Quantity = Callable[[Array, Array], tuple[Array, Array]]
 
 _ROUNDS = 8
 _RESTARTS = 4
+_FIRST_STIFFNESS = 0.5
 _NEAR = 0.03  # a point within this share of its height is taken to it along the profile's slope
 _SETTLED = 1e-3  # a move, in Hessian errors, below which a quantity has met its limit
 
@@ -53,17 +55,18 @@ def profile(
     errors = np.sqrt(np.vecdot(gradient @ covariance, gradient))
     rows = np.flatnonzero(errors > 0)
     errors[errors == 0] = 1
-    pull = 6 * goal / errors
+    pull, stiffness = 2 * goal / errors, _FIRST_STIFFNESS
     theta = _starts(excess, centre, (gradient @ covariance) * (goal / errors)[:, None], goal**2)
     found = ProfilePoints(best.copy(), np.zeros(len(best)), best.copy(), np.ones(len(best), dtype=bool))
 
     def objective(points: Array, subset: Array) -> tuple[Array, Array]:
         own, points = rows[subset], np.clip(np.nan_to_num(points), *bounds)
         (rise, slope), (value, direction) = excess(points), quantity(points, which[own])
-        share = rise.clip(min=0) / goal[own] ** 2
-        total = rise * (1 + share) - pull[own] * (value - best[own])
-        total_slope = slope * (1 + 2 * share[:, None]) - pull[own, None] * direction
-        return np.where(np.isfinite(total), total, np.inf) / 3, total_slope / 3
+        weight = np.exp(stiffness * (rise / goal[own] ** 2 - 1))
+        total = weight * goal[own] ** 2 / stiffness - pull[own] * (value - best[own])
+        return np.where(np.isfinite(total), total, np.inf), weight[:, None] * slope - pull[
+            own, None
+        ] * direction
 
     for _ in range(_ROUNDS):
         if not len(rows):
@@ -72,14 +75,15 @@ def profile(
         theta[rows] = np.clip(descent.values, *bounds)
         values, rise = quantity(theta[rows], which[rows])[0], excess(theta[rows])[0]
         ratio = np.sqrt(rise.clip(min=1e-12)) / np.abs(goal[rows])
-        multiplier = pull[rows] / (1 + 2 * ratio**2)
+        multiplier = pull[rows] * np.exp((stiffness * (1 - ratio**2)).clip(-30, 30))
         arrived = descent.converged & (np.abs(ratio - 1) < _NEAR)
         limited = (np.abs(values - found.values[rows]) < _SETTLED * errors[rows]) & (ratio < 1) & ~arrived
         step = 2 * goal[rows] ** 2 * ratio * (1 - ratio) / multiplier
         found.values[rows], found.excess[rows] = values, rise
         found.ends[rows] = values + np.where(arrived, step, 0)
         found.converged[rows] = arrived | limited
-        pull[rows] = 3 * multiplier / ratio.clip(0.2, 5)
+        pull[rows] *= (multiplier / pull[rows] / ratio).clip(0.1, 10)
+        stiffness *= 2
         rows = rows[~found.converged[rows]]
     return ProfilePoints(*(field.reshape(len(indices), -1) for field in vars(found).values()))
 
@@ -87,7 +91,7 @@ def profile(
 def _starts(excess: Excess, centre: Array, steps: Array, heights: Array) -> Array:
     """The quadratic approximation's points, drawn in where the true χ² is far higher."""
     for _ in range(30):
-        far = ~(excess(centre + steps)[0] < 4 * heights + 4)
+        far = ~(excess(centre + steps)[0] < 3 * heights + 1)
         if not far.any():
             break
         steps[far] *= 0.7

@@ -4,14 +4,13 @@ import numpy as np
 
 from mcmcpdf.analysis.coverage import rank_fractions
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.likelihood import LikelihoodSettings
 from mcmcpdf.card.parameters import Normal, Parameter
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.pseudo_data import fit_near, pseudo_data
 from mcmcpdf.model.quantities import Quantities
-from mcmcpdf.model.short_chains import brief_tuning, short_chains
+from mcmcpdf.model.short_chains import normal_tuning, short_chains
 from mcmcpdf.model.streams import Stream, generator
 from mcmcpdf.records import record
 
@@ -40,11 +39,6 @@ class Ranks:
 
     fractions: Array
     mixed: bool
-
-
-def can_calibrate(settings: LikelihoodSettings) -> bool:
-    """Whether the likelihood is the Gaussian from which pseudo-data are drawn."""
-    return settings == LikelihoodSettings(errors=settings.errors, normalisation=settings.normalisation)
 
 
 def calibration_prior(posterior: Posterior, fit: Fit) -> CalibrationPrior:
@@ -90,7 +84,7 @@ def calibrate(posterior: Posterior, prior: CalibrationPrior, quantities: Quantit
     values = pseudo_data(posterior, posterior.predictions(truth)[0], stream)
     target = _with_prior(posterior.changed(values=values, centre=truth), prior)
     fit = fit_near(target, truth[None])
-    cheap = brief_tuning(target, fit) if fit.valid and target.card.sampler.method == "hmc" else None
+    cheap = normal_tuning(target, fit) if fit.valid and target.card.sampler.method == "hmc" else None
     draws, mixed = short_chains(target, fit, cheap)
     theta = np.vstack([truth, draws[:, -1]])
     table = np.column_stack([quantities(theta), target.chi2(theta)])

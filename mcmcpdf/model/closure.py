@@ -13,10 +13,11 @@ from mcmcpdf.model.calibration import CalibrationPrior, Ranks, calibrate, calibr
 from mcmcpdf.model.closure_plan import Plan
 from mcmcpdf.model.fit import Fit, find_fit
 from mcmcpdf.model.methods import FROM_FIT, Intervals, from_fit, joint_tolerance, of_samples
+from mcmcpdf.model.network_replicas import network_centre
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.pseudo_data import Truth, fit_near, pseudo_data, truth_of
 from mcmcpdf.model.quantities import Quantities, set_index, usual_names
-from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
+from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_replicas
 from mcmcpdf.model.sampling import tune
 from mcmcpdf.model.short_chains import borrowed_tuning, short_chains
 from mcmcpdf.model.streams import Stream, generator
@@ -85,7 +86,7 @@ class Closure:
 
 def best_fit(posterior: Posterior, map: Map = map) -> Array:
     """The parameters that describe the real data best: the usual truth."""
-    return fit_centre(posterior, None) if posterior.card.replicas_only else find_fit(posterior, map).values
+    return network_centre(posterior) if posterior.card.replicas_only else find_fit(posterior, map).values
 
 
 def check_plan(posterior: Posterior, plan: Plan) -> None:
@@ -156,7 +157,7 @@ def experiment(
     if plan.replicas and "replicas" in plan.methods:
         found["replicas"] = _replica_intervals(target, fit, quantities, plan.replicas)
     if fit and shared.tuning:
-        draws, mixed = short_chains(target, fit, borrowed_tuning(target, fit, shared.tuning))
+        draws, mixed = short_chains(target, fit, borrowed_tuning(target, shared.tuning))
         theta = draws[:, :: -(-draws[..., 0].size // _SCORED_DRAWS)].reshape(-1, draws.shape[2])
         found["posterior"] = of_samples(quantities(theta), mixed)
     ranks = calibrate(posterior, shared.prior, quantities) if shared.prior else None

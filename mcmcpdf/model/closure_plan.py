@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.calibration import can_calibrate
 from mcmcpdf.model.methods import FROM_FIT
 from mcmcpdf.model.pseudo_data import Fault
 from mcmcpdf.model.replicas import REPLICA_BLOCK
@@ -56,6 +55,8 @@ class Plan:
 def _obstacles(card: Card) -> dict[str, str]:
     if card.replicas_only:
         return {method: "networks are fitted to replicas only" for method in METHODS if method != "replicas"}
-    if not can_calibrate(card.likelihood):
-        return {"calibration": "its likelihood is not the normal distribution of the pseudo-data"}
+    if card.likelihood.allows_tension:
+        return dict.fromkeys(("replicas", "calibration"), "its likelihood allows for tension")
+    if card.positivity:
+        return {"calibration": "its positivity constraint is a prior from which no truths are drawn"}
     return {}

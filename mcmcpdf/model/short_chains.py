@@ -4,61 +4,118 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcmcpdf.analysis import quick_check
+from mcmcpdf.analysis import diagnose
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.adaptation import explore, with_step
-from mcmcpdf.inference.chains import Tuning, disperse, run_chains, start_chains
+from mcmcpdf.inference.chains import Tuning, log_memberships, run_chains, start_chains
 from mcmcpdf.inference.chart import Chart
 from mcmcpdf.inference.hessian import eigenvectors
 from mcmcpdf.inference.layers import Affine
+from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.inference.straighten import fit_transport
 from mcmcpdf.inference.transport import Transport
-from mcmcpdf.model.fit import Fit
+from mcmcpdf.model.fit import Fit, exact_objective
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.sampling import tune
-from mcmcpdf.model.streams import Stream, generator, seed_sequence
+from mcmcpdf.model.streams import Stream, generator
 
 CHAINS = 64
 R_HAT_LIMIT = 1.05
 ESS_LIMIT = 400
 
-_CHEAP_DRAWS = (80, 160, 320)  # for each chain, in all; the first quarter is discarded
+_CHEAP_DRAWS = ((60, 120), (100, 200, 400))  # for each chain, in all; the first quarter is discarded
 _TUNED_DRAWS = (200, 600, 1800)
 _FORCE_POINTS = 60  # for each parameter
-_LEARNING_DRAWS = 24
+_PILOT_DRAWS = 20
+_DRAWS_TO_LEARN = 60  # for each parameter
+_FURTHEST = 4.0  # standard deviations by which a chart is moved
+_NEGLIGIBLE_WEIGHT = 1e-3  # of a mode, relative to the heaviest
 
 
-def _with_force(posterior: Posterior, chart: Chart, centre: Array, stream: np.random.Generator) -> Chart:
-    """The chart with a stand-in for this posterior, fitted about the point `centre` (d, 1) of its z."""
-    count = _FORCE_POINTS * max(len(centre), 10)
-    z = centre + stream.standard_normal((len(centre), count)) * np.geomspace(0.5, 1.8, count)
+def _with_force(posterior: Posterior, chart: Chart, stream: np.random.Generator) -> Chart:
+    """The chart with a stand-in for this posterior."""
+    size = chart.transport.size
+    count = _FORCE_POINTS * max(size, 10)
+    z = stream.standard_normal((size, count)) * np.geomspace(0.5, 1.8, count)
     with np.errstate(all="ignore"):
         return replace(chart, force=fit_force(posterior, chart.transport.forward(z)[0]))
 
 
-def borrowed_tuning(posterior: Posterior, fit: Fit, tuning: Tuning) -> Tuning:
-    """The tuning for other data about the same truth. The ridge is the same, so only the force is new."""
-    stream, charts = generator(posterior.card.seed, Stream.WARM_UP), list[Chart]()
-    for chart in tuning.charts:
-        with np.errstate(all="ignore"):
-            centre = np.nan_to_num(chart.transport.inverse(fit.values[None])).clip(-3, 3) * (not charts)
-        charts.append(chart if chart.force is None else _with_force(posterior, chart, centre, stream))
-    return Tuning(tuple(charts))
+def _moved(posterior: Posterior, chart: Chart, minimum: Array) -> Chart:
+    """The chart moved along its own ridge to this minimum, with the mass found there."""
+    z = np.nan_to_num(chart.transport.inverse(minimum[None]), posinf=0, neginf=0).clip(-_FURTHEST, _FURTHEST)
+    theta, log_jacobian = chart.transport.forward(z)
+    transport = Transport((Affine(z, np.eye(len(z))), *chart.transport.layers))
+    return replace(
+        chart, transport=transport, log_mass=float((posterior.log_density(theta) + log_jacobian)[0])
+    )
 
 
-def brief_tuning(posterior: Posterior, fit: Fit) -> Tuning:
-    """One round of warm-up from the fit's normal distribution, for a posterior that is close to it."""
-    stream, size = generator(posterior.card.seed, Stream.WARM_UP), len(fit.values)
+def borrowed_tuning(posterior: Posterior, tuning: Tuning) -> Tuning | None:
+    """The tuning of other data about the same truth. Its maps serve again, with a new centre and force."""
+    origin = np.zeros((len(posterior.names), 1))
+    starts = np.vstack([chart.transport.forward(origin)[0] for chart in tuning.charts])
+    minima = minimise(exact_objective(posterior), starts, posterior.lower, posterior.upper, restarts=6).values
+    with np.errstate(all="ignore"):
+        charts = [_moved(posterior, *pair) for pair in zip(tuning.charts, minima, strict=True)]
+    charts = [chart for chart in charts if np.isfinite(chart.log_mass)]
+    least = max((chart.log_mass for chart in charts), default=0) + np.log(_NEGLIGIBLE_WEIGHT)
+    stream = generator(posterior.card.seed, Stream.WARM_UP)
+    kept = [
+        chart if chart.force is None else _with_force(posterior, chart, stream)
+        for chart in charts
+        if chart.log_mass > least
+    ]
+    return Tuning(tuple(kept)) if kept else None
+
+
+def _learnt(posterior: Posterior, chart: Chart, draws: Array, stream: np.random.Generator) -> Chart:
+    """The chart with a map fitted to draws (n, d), if they moved enough, and a step that suits it."""
+    if chart.walk is not None or len(np.unique(draws[:, 0])) < _DRAWS_TO_LEARN * draws.shape[1]:
+        return chart
+    chart = replace(chart, transport=fit_transport(draws, posterior.lower, posterior.upper))
+    chart = chart if chart.force is None else _with_force(posterior, chart, stream)
+    starts = draws[np.linspace(0, len(draws) - 1, CHAINS).astype(int)]
+    seed = np.random.SeedSequence(stream.integers(2**63))
+    return with_step(chart, explore(posterior, chart, 2, (starts, seed)).step)
+
+
+def normal_tuning(posterior: Posterior, fit: Fit) -> Tuning:
+    """The fit's normal distribution as the map, for a posterior that is close to it."""
     transport = Transport((Affine(fit.values[:, None], eigenvectors(fit.covariance).T),))
-    chart = _with_force(posterior, with_step(Chart(transport, 0.5), 0.5), np.zeros((size, 1)), stream)
-    theta = disperse(posterior, transport, stream.standard_normal((size, 2 * CHAINS)))
-    seed = seed_sequence(posterior.card.seed, Stream.WARM_UP, 0)
-    round_ = explore(posterior, chart, _LEARNING_DRAWS, (theta, seed))
-    draws = round_.theta[:, _LEARNING_DRAWS // 4 :].reshape(-1, size)
-    if len(np.unique(draws[:, 0])) > len(draws) / 3:
-        chart = replace(chart, transport=fit_transport(draws, posterior.lower, posterior.upper))
-    return Tuning((with_step(chart, round_.step),))
+    stream = generator(posterior.card.seed, Stream.WARM_UP)
+    return Tuning((_with_force(posterior, with_step(Chart(transport, 0.5), 0.5), stream),))
+
+
+def _pilot(posterior: Posterior, rough: Tuning) -> Array:
+    """Draws to learn from, with a step that forgives a poor map."""
+    stream = generator(posterior.card.seed, Stream.CHAINS, 0)
+    careful = Tuning(
+        tuple(with_step(replace(chart, refinements=1), chart.step / 2) for chart in rough.charts)
+    )
+    starts = start_chains(posterior, careful, 2 * CHAINS, stream)
+    chains = run_chains(posterior, careful, starts, _PILOT_DRAWS, stream)
+    return chains.theta[chains.accepted[:, : _PILOT_DRAWS // 4].any(axis=1), _PILOT_DRAWS // 4 :]
+
+
+def _relearnt(posterior: Posterior, tuning: Tuning, draws: Array) -> Tuning:
+    """Each chart learnt again from the draws that belong to its mode."""
+    stream, theta = generator(posterior.card.seed, Stream.WARM_UP, 1), draws.reshape(-1, draws.shape[2])
+    with np.errstate(all="ignore"):
+        modes = log_memberships(tuning.charts, theta).argmax(axis=0)
+    return Tuning(
+        tuple(
+            _learnt(posterior, chart, theta[modes == mode], stream)
+            for mode, chart in enumerate(tuning.charts)
+        )
+    )
+
+
+def _mixed(samples: Array) -> bool:
+    """By ranks, as the intervals are: one visit to a distant, light mode would upset the classic R̂."""
+    found = diagnose(samples)
+    return found.r_hat < R_HAT_LIMIT and min(found.ess_bulk, found.ess_tail) > ESS_LIMIT and not found.stuck
 
 
 def _until_mixed(posterior: Posterior, tuning: Tuning, lengths: tuple[int, ...]) -> tuple[Array, bool]:
@@ -69,14 +126,21 @@ def _until_mixed(posterior: Posterior, tuning: Tuning, lengths: tuple[int, ...])
         more = run_chains(posterior, tuning, last, length - theta.shape[1], stream, thin)
         theta = np.concatenate([theta, more.theta], axis=1)
         kept = theta[:, length // 4 :]
-        verdict = quick_check(dict(zip(posterior.names, np.moveaxis(kept, 2, 0), strict=True)))
-        if verdict.r_hat < R_HAT_LIMIT and verdict.ess > ESS_LIMIT:
+        if all(map(_mixed, np.moveaxis(kept, 2, 0))):
             return kept, True
     return kept, False
 
 
-def short_chains(posterior: Posterior, fit: Fit, cheap: Tuning | None) -> tuple[Array, bool]:
-    """Draws (chain, draw, d), and whether they mixed. A `cheap` tuning that fails gives way to a full one."""
-    if cheap is not None and (found := _until_mixed(posterior, cheap, _CHEAP_DRAWS))[1]:
-        return found
+def short_chains(posterior: Posterior, fit: Fit, rough: Tuning | None) -> tuple[Array, bool]:
+    """Draws (chain, draw, d), and whether they mixed.
+
+    A `rough` tuning is learnt again from a pilot run, and once more if need be, before a full warm-up.
+    """
+    if rough is not None:
+        draws = _pilot(posterior, rough)
+        for lengths in _CHEAP_DRAWS:
+            rough = _relearnt(posterior, rough, draws)
+            draws, mixed = _until_mixed(posterior, rough, lengths)
+            if mixed:
+                return draws, True
     return _until_mixed(posterior, tune(posterior, fit).tuning, _TUNED_DRAWS)
