@@ -7,18 +7,26 @@ from mcmcpdf.errors import InputError
 
 if TYPE_CHECKING:
     from mcmcpdf.analysis import estimate, interval
+    from mcmcpdf.model.closure import closure
+    from mcmcpdf.model.closure_plan import Plan
     from mcmcpdf.model.posterior import Posterior
+    from mcmcpdf.model.pseudo_data import Fault
+    from mcmcpdf.output.comparison.methods import Comparison
     from mcmcpdf.output.ensemble import Ensemble
     from mcmcpdf.output.lhapdf.reader import LhapdfSet
     from mcmcpdf.output.result import Result, load
     from mcmcpdf.output.reweighting import reweight
 
 __all__ = [
+    "Comparison",
     "Ensemble",
+    "Fault",
     "InputError",
     "LhapdfSet",
+    "Plan",
     "Posterior",
     "Result",
+    "closure",
     "estimate",
     "interval",
     "load",
@@ -27,10 +35,14 @@ __all__ = [
 
 # Imported on first use, so that commands start at once and can set the number of BLAS threads first.
 _MODULES = {
+    "Comparison": "output.comparison.methods",
     "Ensemble": "output.ensemble",
+    "Fault": "model.pseudo_data",
     "LhapdfSet": "output.lhapdf.reader",
+    "Plan": "model.closure_plan",
     "Posterior": "model.posterior",
     "Result": "output.result",
+    "closure": "model.closure",
     "estimate": "analysis",
     "interval": "analysis",
     "load": "output.result",

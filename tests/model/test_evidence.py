@@ -78,3 +78,13 @@ def test_a_prior_that_positivity_all_but_removes(tmp_path, monkeypatch):
     walls = [{"observables": "ubar", "x": 0.01, "q2": 1.9}]
     with pytest.raises(InputError, match="Narrow the priors"):
         evidence_of(Posterior.from_card(linear_card(tmp_path, {"min": -1e6, "max": 0.3}, positivity=walls)))
+
+
+def test_an_error_scale_is_integrated_over(tmp_path, likelihood):
+    """Scaling all errors by s divides χ² by s² and the normalised likelihood by s^points."""
+    options = {"errors": "fixed", "normalisation": "offset", "error_scales": {"sigma": 0.3}}
+    posterior = Posterior.from_card(linear_card(tmp_path, {"min": 0, "max": 1}, likelihood=options))
+    (_, width, chi2), points = likelihood, posterior.data.points
+    scales = stats.lognorm(0.3).ppf((np.arange(4000) + 0.5) / 4000)
+    expected = np.mean(np.sqrt(2 * np.pi) * width * scales ** (1 - points) * np.exp(-chi2 / scales**2 / 2))
+    assert evidence_of(posterior).log_evidence == pytest.approx(np.log(expected), abs=0.03)
