@@ -1,5 +1,8 @@
 """Fitting the transport map to draws, one layer at a time from the parameters' side."""
 
+from collections.abc import Callable
+from itertools import product
+
 import numpy as np
 
 from mcmcpdf.arrays import Array
@@ -11,6 +14,8 @@ from mcmcpdf.inference.transport import Transport
 _NEAR_BOUND = 4.0  # standard deviations; a bound further off only rejects the odd proposal
 _WORTH_A_LAYER = 0.1  # the gain in mean log density for which a layer is worth its cost
 _STRETCH_DRAWS = 1500
+_TRIAL_DRAWS = 3000
+_TRIAL_SIZE = 40  # parameters; beyond it the trials cost more than they save
 
 
 def _principal_frame(x: Array, leading: Array) -> Array:
@@ -84,23 +89,37 @@ def _fit_skew(x: Array) -> Skew:
     return Skew(skew[best], tail[best], scale[:, None], shift[:, None])
 
 
-def fit_transport(theta: Array, lower: Array, upper: Array) -> Transport:
-    """The map under which the draws theta (n, d), ordered by chain, look most like a standard normal.
+def _causal_frame(x: Array, leading: Array) -> Array:
+    """Axes for x: its own rows, `leading` first, and last those that quadratics in the rest explain."""
+    standard = (x - x.mean(axis=1, keepdims=True)) / x.std(axis=1, keepdims=True)
+    rest = list(np.setdiff1d(np.arange(len(x)), leading))
+    correlation = np.corrcoef(np.vstack([standard, standard**2])) + 1e-10 * np.eye(2 * len(x))
 
-    Parameters near a bound lead the others, which follow their bounded values. So a bound bends no ridge.
-    """
-    stretch = _fit_stretch(np.ascontiguousarray(theta.T))
-    x, layers = stretch.inverse(theta.T), list[Layer]([stretch])
-    edges = (stretch.inverse(np.column_stack([lower, upper])) - x.mean(axis=1)[:, None]) / x.std(axis=1)[
-        :, None
-    ]
+    def unexplained(row: int) -> float:
+        others = [other + half for other in (*leading, *rest) if other != row for half in (0, len(x))]
+        return 1 / np.linalg.inv(correlation[np.ix_([row, *others], [row, *others])])[0, 0]
+
+    last: list[int] = []
+    while rest:
+        last.insert(0, min(rest, key=unexplained))
+        rest.remove(last[0])
+    return np.diag(x.std(axis=1))[:, [*leading, *last]]
+
+
+def _fit_layers(
+    theta: Array, bounds: Array, stretch: Stretch | None, choose_frame: Callable[[Array, Array], Array]
+) -> Transport:
+    """Parameters near a bound lead, and the others follow their bounded values. So it bends no ridge."""
+    x, layers = theta.T, list[Layer]()
+    if stretch:
+        x, bounds, layers = stretch.inverse(x), stretch.inverse(bounds), [stretch]
+    edges = (bounds - x.mean(axis=1)[:, None]) / x.std(axis=1)[:, None]
     near = np.flatnonzero(np.abs(edges).min(axis=1) < _NEAR_BOUND)
-    frame = _principal_frame(x, near)
+    frame = choose_frame(x, near)
     if len(near):
         followers, x = fit_triangular(x, frame, untouched=len(near))
-        bounds = SoftBounds(edges[near, :1], edges[near, 1:])
-        x = bounds.inverse(x)
-        layers += [followers, bounds]
+        layers += [followers, SoftBounds(edges[near, :1], edges[near, 1:])]
+        x = layers[-1].inverse(x)
         frame = np.diag(x.std(axis=1))
     triangular, x = fit_triangular(x, frame)
     layers.append(triangular)
@@ -109,3 +128,24 @@ def fit_transport(theta: Array, lower: Array, upper: Array) -> Transport:
     if np.mean((x**2 - z**2).sum(axis=0) / 2 - skew.forward(z)[1]()) > _WORTH_A_LAYER:
         layers.append(skew)
     return Transport(tuple(reversed(layers)))
+
+
+def fit_transport(theta: Array, lower: Array, upper: Array) -> Transport:
+    """The map under which the draws theta (n, d), ordered by chain, look most like a standard normal.
+
+    Two orders of the coordinates, with and without stretched parameters, compete on held-out draws.
+    """
+    bounds, stretch = np.column_stack([lower, upper]), _fit_stretch(np.ascontiguousarray(theta.T))
+    designs = list(product((stretch, None), (_principal_frame, _causal_frame)))
+    if theta.shape[1] <= _TRIAL_SIZE:
+        fitted, tested = np.array_split(theta[:: max(1, len(theta) // _TRIAL_DRAWS)], 2)
+
+        def surprise(design: tuple[Stretch | None, Callable[[Array, Array], Array]]) -> float:
+            transport = _fit_layers(fitted, bounds, *design)
+            with np.errstate(all="ignore"):
+                z = transport.inverse(tested)
+                values = np.nan_to_num((z**2).sum(axis=0) / 2 + transport.forward(z)[1], nan=np.inf)
+            return float(np.minimum(values, np.median(values) + 10 + len(z)).mean())
+
+        designs.sort(key=surprise)
+    return _fit_layers(theta, bounds, *designs[0])

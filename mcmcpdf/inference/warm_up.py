@@ -33,7 +33,8 @@ _MOST_LEGS = 2
 _SETBACK = 0.6  # a map or force that cuts the acceptance by this factor ends the learning
 _SOME_DIVERGE, _MANY_DIVERGE = 1e-3, 0.03  # shares between which one more refinement is worth its cost
 _COVERED = 0.3  # the share of chains
-_POOR_FORCE = 1.0  # the median error of the stand-in's change in log density along a trajectory
+_POOR_FORCE = 0.3  # the median error of the stand-in's log density, which is to blame if
+_POOR_ACCEPTANCE = 0.25  # this few proposals are accepted
 _FORCE_DRAWS = 60  # for each parameter
 
 
@@ -141,7 +142,10 @@ def _hmc_rounds(
         yield last
         if final:
             return
-        if min(before.force_error, last.force_error) > _POOR_FORCE:
+        if (
+            min(before.force_error, last.force_error) > _POOR_FORCE
+            and _moving(last.history) < _POOR_ACCEPTANCE
+        ):
             approximate = None
         chart, final = last.chart, mature and _have_settled(before.draws, last.draws)
         if mature and chart.legs < _MOST_LEGS and _autocorrelation(last.history) > _SLOW:

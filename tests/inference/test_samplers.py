@@ -1,0 +1,125 @@
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from mcmcpdf.analysis import estimate
+from mcmcpdf.inference.chains import Tuning, run_chains
+from mcmcpdf.inference.chart import Chart
+from mcmcpdf.inference.hmc import hmc, integrate, kick_at
+from mcmcpdf.inference.layers import Affine
+from mcmcpdf.inference.transport import Transport
+from mcmcpdf.records import pack, unpack
+from tests.inference.targets import Banana, Funnel, Gaussian, assert_standard_normal, sample, tuned
+
+CORRELATED = np.array([[4.0, 1.8, 0.0], [1.8, 1.0, 0.1], [0.0, 0.1, 0.25]])
+
+
+def identity(size):
+    return Transport((Affine(np.zeros((size, 1)), np.eye(size)),))
+
+
+@dataclass
+class FixedGuide:
+    guide: object
+
+    def bind(self, target):
+        return self.guide
+
+
+def test_neals_hundred_dimensional_gaussian():
+    widths = np.linspace(0.01, 1, 100)  # Neal, arXiv:1206.1901, section 3.3
+    target = Gaussian(np.diag(widths**2))
+    assert_standard_normal(
+        sample(target, tuned(target, np.zeros(100), 0.01 * np.eye(100)), chains=128, draws=80) / widths
+    )
+
+
+def test_a_banana_is_straightened():
+    target = Banana()
+    draws = sample(target, tuned(target, target.mode, target.covariance))
+    assert_standard_normal(target.normals(draws))
+    assert estimate(draws[..., 1]).ess_bulk > 0.3 * draws[..., 1].size
+
+
+@pytest.mark.parametrize("method", ["metropolis", "adaptive_metropolis"])
+def test_random_walks_sample_a_correlated_gaussian(method):
+    target = Gaussian(CORRELATED)
+    draws = sample(target, tuned(target, np.zeros(3), np.diag(np.diag(CORRELATED)), method), thin=20)
+    assert_standard_normal(draws @ np.linalg.inv(np.linalg.cholesky(CORRELATED)).T)
+
+
+def test_adaptive_metropolis_samples_a_banana():
+    target = Banana()
+    tuning = tuned(target, target.mode, target.covariance, "adaptive_metropolis")
+    assert_standard_normal(target.normals(sample(target, tuning, chains=128, draws=100, thin=400)))
+
+
+def test_a_deliberately_bad_force_leaves_the_distribution_exact():
+    target = Gaussian(np.eye(3))
+    tuning = Tuning(
+        (Chart(identity(3), step=0.4, steps=3, force=FixedGuide(Gaussian(2 * CORRELATED + np.eye(3)))),)
+    )
+    assert_standard_normal(sample(target, tuning, draws=400))
+
+
+def test_warm_up_gives_up_a_poor_force():
+    target = Gaussian(CORRELATED)
+    poor = FixedGuide(Gaussian(100 * np.eye(3)))
+    tuning = tuned(target, np.zeros(3), CORRELATED, approximate=lambda points: poor)
+    assert tuning.charts[0].force is None
+
+
+def test_refinement_keeps_a_funnel_exact():
+    """The step is far too long for the neck. Exact draws must stay exact, and the neck must keep moving."""
+    generator, target = np.random.default_rng(3), Funnel()
+    v = 1.5 * generator.standard_normal((4000, 1))
+    start = np.hstack([v, np.exp(v) * generator.standard_normal((4000, 2))])
+    with np.errstate(all="ignore"):
+        chains = hmc(
+            Chart(identity(3), step=0.5, steps=3, refinements=3), target, target, start, 30, generator
+        )
+    assert_standard_normal(target.normals(chains.theta))
+    assert chains.accepted[start[:, 0] < -2.5, 0].mean() > 0.3
+
+
+def test_a_bound_costs_little_efficiency():
+    target = Gaussian(CORRELATED, lower=0.5)
+    draws = sample(
+        target, tuned(target, np.array([0.6, 0.3, 0.0]), CORRELATED, lower=np.array([0.5, -np.inf, -np.inf]))
+    )
+    cut = stats.truncnorm(0.25, np.inf, scale=2)
+    rest = (draws[..., 1] - 0.45 * draws[..., 0]) / np.sqrt(1 - 0.81)
+    assert_standard_normal(np.stack([stats.norm.ppf(cut.cdf(draws[..., 0])), rest], axis=-1))
+    assert estimate(draws[..., 0]).ess_bulk > 0.5 * draws[..., 0].size
+
+
+@given(st.integers(0, 2**32), st.integers(1, 12))
+def test_trajectories_are_reversible_and_conserve_energy(seed, steps):
+    target, chart = Gaussian(CORRELATED + 0.2 * np.eye(3)), Chart(identity(3), step=0.02, steps=steps)
+    z, momentum = np.random.default_rng(seed).standard_normal((2, 3, 5))
+    end, end_momentum, kick = integrate(chart, target, z, momentum, kick_at(chart, target, z), 0.02)
+    back, back_momentum, _ = integrate(chart, target, end, -end_momentum, kick, 0.02)
+    np.testing.assert_allclose([back, -back_momentum], [z, momentum], atol=1e-6)
+    energies = [
+        (p**2).sum(axis=0) / 2 - target.log_density(q.T) for q, p in ((z, momentum), (end, end_momentum))
+    ]
+    np.testing.assert_allclose(*energies, atol=0.01)
+
+
+def test_thinning_keeps_every_nth_state_and_stored_tuning_repeats_the_draws():
+    target = Banana()
+    tuning = tuned(target, target.mode, target.covariance)
+    start = np.tile(target.mode, (8, 1))
+    every = run_chains(target, tuning, start, 30, np.random.default_rng(1))
+    thinned = run_chains(target, unpack(pack(tuning)), start, 10, np.random.default_rng(1), thin=3)
+    np.testing.assert_array_equal(thinned.theta, every.theta[:, 2::3])
+
+
+def test_hopeless_trajectories_count_as_divergent():
+    target, chart = Gaussian(1e-12 * np.eye(2)), replace(Chart(identity(2), step=1.0, steps=2), refinements=1)
+    chains = run_chains(target, Tuning((chart,)), np.zeros((4, 2)), 3, np.random.default_rng(1))
+    assert chains.divergent.all() and not chains.accepted.any()

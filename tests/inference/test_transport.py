@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mcmcpdf.inference.layers import Skew
+from mcmcpdf.inference.straighten import fit_transport
+from mcmcpdf.inference.transport import Transport
+from tests.inference.targets import Gaussian
+
+LOWER, UPPER = np.array([0, -np.inf, -np.inf, -1.0]), np.array([np.inf, np.inf, np.inf, 1.0])
+
+
+def awkward_draws(count=4000):
+    """Bounded, skewed, curved and of varying width."""
+    a, b, c, d = np.random.default_rng(0).standard_normal((4, count))
+    first = np.abs(a)
+    return np.column_stack([first, first**2 + 0.1 * b * np.exp(first / 3), np.exp(c / 2), np.tanh(d)])
+
+
+@pytest.fixture(scope="module")
+def transport():
+    return fit_transport(awkward_draws(), LOWER, UPPER)
+
+
+def test_the_map_whitens_the_draws(transport):
+    np.testing.assert_allclose(np.cov(transport.inverse(awkward_draws())), np.eye(4), atol=0.15)
+
+
+@given(st.integers(0, 2**32))
+def test_inverse_jacobian_and_gradient_agree_with_the_map(transport, seed):
+    generator = np.random.default_rng(seed)
+    skew = Skew(
+        *generator.uniform(
+            [[[-0.3]], [[0.8]], [[0.7]], [[-0.2]]], [[[0.3]], [[1.2]], [[1]], [[0.2]]], (4, 4, 1)
+        )
+    )
+    transport, z = Transport((skew, *transport.layers)), generator.uniform(-1.2, 1.2, (4, 1))
+    theta, log_jacobian = transport.forward(z)
+    assert ((theta > LOWER) & (theta < UPPER)).all()
+    np.testing.assert_allclose(transport.inverse(theta), z, atol=1e-8)
+    target = Gaussian(np.eye(4) + 0.5)
+    (up, log_up), (down, log_down) = (transport.forward(z + step * np.eye(4)) for step in (1e-5, -1e-5))
+    assert np.linalg.slogdet((up - down) / 2e-5)[1] == pytest.approx(log_jacobian[0], abs=1e-5)
+    slope = (target.log_density(up) + log_up - target.log_density(down) - log_down) / 2e-5
+    np.testing.assert_allclose(transport.gradient(target, z)[:, 0], slope, rtol=1e-3, atol=1e-3)
+
+
+def test_the_map_invents_no_curvature_from_few_distinct_draws():
+    generator = np.random.default_rng(1)
+    stuck = np.repeat(generator.standard_normal((128, 10)), 30, axis=0)
+    unbounded = np.full(10, np.inf)
+    z = fit_transport(stuck, -unbounded, unbounded).inverse(generator.standard_normal((2000, 10)))
+    assert np.median((z**2).sum(axis=0)) < 14
