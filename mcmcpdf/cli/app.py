@@ -2,7 +2,7 @@
 
 import typer
 
-from mcmcpdf.cli import bayes, closure, export, fitting, init, reporting, running, tension
+from mcmcpdf.cli import bayes, closure, comparing, export, fitting, init, reporting, running, tension
 
 app = typer.Typer(
     help="Parton distribution functions with Bayesian uncertainties.",
@@ -18,6 +18,7 @@ app.command()(fitting.fit)
 app.command()(running.summary)
 app.command()(running.status)
 app.command()(running.merge)
+app.command()(comparing.compare)
 app.command()(closure.closure)
 app.command()(bayes.evidence)
 app.command()(bayes.reweight)

@@ -48,7 +48,7 @@ def report(
         from mcmcpdf.output.report.page import write_report
         from mcmcpdf.output.report.section import Subject
 
-        runs = dict(zip(_labels(folders), map(load, folders), strict=True))
+        runs = dict(zip(run_labels(folders), map(load, folders), strict=True))
         name, result = next(iter(runs.items()))
         del runs[name]
         path = output or result.stored.path.with_name("report.html")
@@ -64,7 +64,7 @@ def _load_matplotlib() -> None:
     import mcmcpdf.output.drawing  # noqa: F401
 
 
-def _labels(folders: list[Path]) -> list[str]:
+def run_labels(folders: list[Path]) -> list[str]:
     """The folders' names, with as much of their paths as tells them apart."""
     paths = [path.parent if path.name == "result.h5" else path for path in map(Path.resolve, folders)]
     if len(set(paths)) < len(paths):

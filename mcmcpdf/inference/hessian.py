@@ -11,6 +11,18 @@ from mcmcpdf.arrays import Array
 
 _SCAN = 0.6 * 1.5 ** np.arange(18)  # in units of the direction
 _BISECTIONS = 10
+_DIFFERENCE_STEP = 1e-4  # relative to each parameter's size
+
+
+def covariance_at(chi2: Callable[[Array], tuple[Array, Array]], minimum: Array) -> Array | None:
+    """2 (∂²χ²)⁻¹ from differences of the gradient; None at a bound, or if a curvature is not positive."""
+    sizes = _DIFFERENCE_STEP * (np.abs(minimum) + 0.1)
+    values, gradients = chi2(minimum + np.vstack([np.diag(sizes), -np.diag(sizes)]))
+    scaled = np.subtract(*np.split(gradients, 2)) * sizes / 2
+    scaled = (scaled + scaled.T) / 2
+    if not (np.isfinite(values).all() and np.linalg.eigvalsh(scaled)[0] > 0):
+        return None
+    return 2 * np.linalg.inv(scaled) * np.outer(sizes, sizes)
 
 
 def eigenvectors(covariance: Array) -> Array:
@@ -20,7 +32,7 @@ def eigenvectors(covariance: Array) -> Array:
     """
     errors = np.sqrt(np.diag(covariance))
     variances, vectors = np.linalg.eigh(covariance / np.outer(errors, errors))
-    return (vectors * np.sqrt(variances)).T[::-1] * errors
+    return (vectors * np.sqrt(variances.clip(min=1e-14))).T[::-1] * errors
 
 
 def reach(allowed: Callable[[Array], Array], centre: Array, directions: Array) -> Array:

@@ -21,8 +21,10 @@ Quantity = Callable[[Array, Array], tuple[Array, Array]]
 
 _ROUNDS = 8
 _RESTARTS = 4
+_QUICK_STEPS = 9
+_LEVEL = 1e-3  # a squared gradient, in Hessian errors, that needs no further search
 _FIRST_STIFFNESS = 0.5
-_NEAR = 0.03  # a point within this share of its height is taken to it along the profile's slope
+_NEAR = 0.06  # a point within this share of its height is taken to it along the profile's slope
 _SETTLED = 1e-3  # a move, in Hessian errors, below which a quantity has met its limit
 
 
@@ -64,19 +66,34 @@ def profile(
         (rise, slope), (value, direction) = excess(points), quantity(points, which[own])
         weight = np.exp(stiffness * (rise / goal[own] ** 2 - 1))
         total = weight * goal[own] ** 2 / stiffness - pull[own] * (value - best[own])
-        return np.where(np.isfinite(total), total, np.inf), weight[:, None] * slope - pull[
-            own, None
-        ] * direction
+        total_slope = weight[:, None] * slope - pull[own, None] * direction
+        return np.where(np.isfinite(total), total, np.inf), total_slope
+
+    def solve() -> Array:
+        """Move `rows` to their minima, and say which got there. Most need no measured Hessian."""
+        theta[rows] = minimise(objective, theta[rows], *bounds, covariance, 0, _QUICK_STEPS).values
+        with np.errstate(all="ignore"):
+            slope = objective(theta[rows], np.arange(len(rows)))[1]
+            solved = np.vecdot(slope @ covariance, slope) < _LEVEL
+        if len(rest := np.flatnonzero(~solved)):
+            descent = minimise(
+                lambda points, some: objective(points, rest[some]),
+                theta[rows[rest]],
+                *bounds,
+                restarts=_RESTARTS,
+            )
+            theta[rows[rest]], solved[rest] = descent.values, descent.converged
+        return solved
 
     for _ in range(_ROUNDS):
         if not len(rows):
             break
-        descent = minimise(objective, theta[rows], *bounds, covariance, _RESTARTS)
-        theta[rows] = np.clip(descent.values, *bounds)
+        solved = solve()
+        theta[rows] = np.clip(theta[rows], *bounds)
         values, rise = quantity(theta[rows], which[rows])[0], excess(theta[rows])[0]
         ratio = np.sqrt(rise.clip(min=1e-12)) / np.abs(goal[rows])
         multiplier = pull[rows] * np.exp((stiffness * (1 - ratio**2)).clip(-30, 30))
-        arrived = descent.converged & (np.abs(ratio - 1) < _NEAR)
+        arrived = solved & (np.abs(ratio - 1) < _NEAR)
         limited = (np.abs(values - found.values[rows]) < _SETTLED * errors[rows]) & (ratio < 1) & ~arrived
         step = 2 * goal[rows] ** 2 * ratio * (1 - ratio) / multiplier
         found.values[rows], found.excess[rows] = values, rise

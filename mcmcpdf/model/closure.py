@@ -148,9 +148,10 @@ def experiment(
         if target.state.t0 is not None:  # An experiment does not know the true predictions.
             target = target.changed(t0=target.predictions(fit.values)[0])
             fit = fit_near(target, fit.values[None])
+        target = target.changed(centre=fit.values)
         tolerance = plan.tolerance or joint_tolerance(len(fit.values))
         found = {
-            each: from_fit(each, target, fit, quantities, tolerance)
+            each: from_fit(target, fit, quantities, tolerance, each)
             for each in FROM_FIT
             if each in plan.methods
         }

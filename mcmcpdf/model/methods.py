@@ -35,6 +35,22 @@ class Intervals:
     upper: Array
     sound: bool = True
 
+    @property
+    def ends(self) -> tuple[Array, Array]:
+        return self.lower, self.upper
+
+    @property
+    def half_width(self) -> Array:
+        """At 68%."""
+        return (self.upper[0] - self.lower[0]) / 2
+
+    def in_widths(self, values: Array) -> Array:
+        """NaN for a quantity without an uncertainty."""
+        return values / np.where(self.half_width > 0, self.half_width, np.nan)
+
+    def select(self, columns: Sequence[int]) -> "Intervals":
+        return Intervals(self.centre[columns], self.lower[:, columns], self.upper[:, columns], self.sound)
+
 
 @record
 class Steps:
@@ -131,9 +147,12 @@ def dynamic(posterior: Posterior, fit: Fit, quantities: Quantities) -> Intervals
 
 
 def _within_support(posterior: Posterior, fit: Fit, standard: Array) -> Array:
-    """The fit, and those points at these multiples of the eigenvectors at which the posterior is not zero."""
+    """The fit, and the points at these multiples of the eigenvectors, if bounds and sum rules allow."""
     theta = fit.values + standard @ eigenvectors(fit.covariance)
-    return np.vstack([fit.values, theta[np.isfinite(posterior.log_density(theta))]])
+    theta = theta[((theta > posterior.lower) & (theta < posterior.upper)).all(axis=1)]
+    with np.errstate(all="ignore"):
+        allowed = posterior.predictor.parametrisation.node_values(np.vstack([fit.values, theta]))[1]
+    return np.vstack([fit.values, theta[allowed[1:]]])
 
 
 def envelope(posterior: Posterior, fit: Fit, quantities: Quantities) -> Intervals:
@@ -162,7 +181,8 @@ def _profile_some(
         return value - lowest, gradient
 
     bounds = (posterior.lower, posterior.upper)
-    return profile(above, quantities.each, indices, heights, (fit.values, fit.covariance), bounds)
+    covariance = fit.covariance + np.diag(1e-10 * fit.errors**2)  # positive despite rounding
+    return profile(above, quantities.each, indices, heights, (fit.values, covariance), bounds)
 
 
 def profiles(
@@ -190,7 +210,7 @@ def joint_tolerance(dimension: int) -> float:
 
 
 def from_fit(
-    method: str, posterior: Posterior, fit: Fit, quantities: Quantities, tolerance: float
+    posterior: Posterior, fit: Fit, quantities: Quantities, tolerance: float, method: str
 ) -> Intervals:
     """The intervals of one of FROM_FIT. Only the method `tolerance` uses the `tolerance`."""
     if method in ("hessian", "tolerance"):

@@ -8,6 +8,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
+from mcmcpdf.inference.hessian import covariance_at
 from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.model.fit import Fit, Minimum, exact_objective, finish
 from mcmcpdf.model.posterior import Posterior
@@ -93,5 +94,8 @@ def pseudo_data(
 def fit_near(posterior: Posterior, starts: Array) -> Fit:
     """The lowest minimum reached from these points, without the wide search that real data need."""
     descent = minimise(exact_objective(posterior), starts, posterior.lower, posterior.upper)
-    values, covariance, valid = finish(posterior, descent.values[descent.chi2.argmin()])
-    return Fit((Minimum(values, float(posterior.chi2(values)[0]), covariance, 1.0, valid),))
+    best = descent.chi2.argmin()
+    values, valid = descent.values[best], descent.converged[best]
+    if not valid or (covariance := covariance_at(posterior.objective, values)) is None:
+        values, covariance, valid = finish(posterior, values)  # MINUIT also copes with a bound.
+    return Fit((Minimum(values, float(posterior.chi2(values)[0]), covariance, 1.0, bool(valid)),))

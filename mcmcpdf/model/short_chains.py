@@ -30,7 +30,7 @@ _FORCE_POINTS = 60  # for each parameter
 _PILOT_DRAWS = 20
 _DRAWS_TO_LEARN = 60  # for each parameter
 _FURTHEST = 4.0  # standard deviations by which a chart is moved
-_NEGLIGIBLE_WEIGHT = 1e-3  # of a mode, relative to the heaviest
+_NEGLIGIBLE_WEIGHT = 5e-3  # of a mode, relative to the heaviest
 
 
 def _with_force(posterior: Posterior, chart: Chart, stream: np.random.Generator) -> Chart:

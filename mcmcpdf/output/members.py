@@ -7,6 +7,7 @@ import numpy as np
 from mcmcpdf.analysis import Interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
+from mcmcpdf.inference.hessian import asymmetric_errors, eigenvectors
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.output.ensemble import Ensemble
@@ -36,7 +37,7 @@ def uncertainty(values: Array, error_type: str) -> Interval:
         down = up = offsets.std(axis=0, ddof=1)
     elif error_type == "hessian":
         pairs = offsets.reshape(len(offsets) // 2, 2, *centre.shape)
-        down, up = (np.linalg.norm((sign * pairs).max(axis=1).clip(min=0), axis=0) for sign in (-1, 1))
+        down, up = asymmetric_errors(pairs.swapaxes(0, 1))
     else:
         down = up = np.linalg.norm(offsets, axis=0)
     return Interval(centre, centre - down, centre + up)
@@ -55,8 +56,7 @@ def hessian_members(posterior: Posterior, fit: Fit) -> Members:
     """
     if not has_hessian(fit):
         raise InputError("the fit has no valid, positive covariance matrix, so there are no Hessian errors")
-    variances, vectors = np.linalg.eigh(_correlation(fit))
-    axes = (vectors * np.sqrt(variances)).T[::-1] * fit.errors
+    axes = eigenvectors(fit.covariance)
     steps = np.stack([axes, -axes], axis=1).reshape(-1, len(axes))
     lengths = np.where(np.isfinite(posterior.log_density(fit.values + steps)), 1, _TANGENT_STEP)
     weights = np.diag(np.append(1, 1 / lengths))

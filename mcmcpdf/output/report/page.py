@@ -9,6 +9,7 @@ import jinja2
 
 from mcmcpdf.arrays import Map
 from mcmcpdf.errors import InputError
+from mcmcpdf.output.comparison.sections import report_section
 from mcmcpdf.output.plot import Plot, render
 from mcmcpdf.output.report import chains, goodness, marginals, overview, pdfs, tension
 from mcmcpdf.output.report.section import Section, Subject
@@ -24,6 +25,7 @@ SECTIONS: list[Builder] = [
     chains.chains,
     marginals.distributions,
     pdfs.pdfs,
+    report_section,
     goodness.goodness,
     tension.tension,
     overview.settings,
@@ -38,8 +40,8 @@ def write_report(
 
     A `map` that starts each task as it arrives draws the first figures while the later ones are computed.
     """
-    folder = path.with_name(f"{path.stem}_figures")
-    _refuse_to_replace(path, folder)
+    refuse_to_replace(path)
+    folder = _figures_of(path)
     sections: list[Section] = []
     names: list[str] = []
 
@@ -74,12 +76,17 @@ def write_report(
         raise InputError(f"{path}: {error.strerror}; choose another place for the report with -o") from None
 
 
-def _refuse_to_replace(path: Path, folder: Path) -> None:
+def _figures_of(path: Path) -> Path:
+    return path.with_name(f"{path.stem}_figures")
+
+
+def refuse_to_replace(path: Path) -> None:
+    folder = _figures_of(path)
     if path.is_file():
         with path.open(errors="replace") as file:
             if _MARK in file.read(500):
                 return
     if path.exists():
         raise InputError(f"{path} exists and is not a report; choose another file with -o")
-    if folder.exists() and folder.name != "report_figures":
+    if folder.exists() and folder.name not in ("report_figures", "compare_figures"):
         raise InputError(f"{folder} exists and belongs to no report; choose another file with -o")

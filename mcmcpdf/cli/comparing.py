@@ -1,0 +1,63 @@
+"""`compare`: every uncertainty method side by side."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mcmcpdf.cli.closure import QuantityNames, Tolerance
+from mcmcpdf.cli.options import Json, positive, print_json
+from mcmcpdf.cli.reporting import run_labels
+from mcmcpdf.errors import InputError
+from mcmcpdf.run.failures import ExitCode
+from mcmcpdf.run.session import open_session
+
+MOST_RUNS = 100
+
+
+def compare(
+    folders: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="DIR...", help="The run, then any that vary its scales, masses, cuts or PDFs."
+        ),
+    ],
+    quantity: QuantityNames = None,
+    tolerance: Tolerance = None,
+    accuracy: Annotated[
+        float, typer.Option(min=1e-4, max=1, metavar="A", help="Say how many replicas reach this accuracy.")
+    ] = 0.05,
+    q2: Annotated[float, typer.Option(parser=positive, metavar="GEV2", help="The scale of the PDFs.")] = 10,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Instead of DIR/compare.html.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Print every method's uncertainties and draw them in DIR/compare.html, with or without mpirun."""
+    with open_session(preload="mcmcpdf.output.comparison.sections") as session:
+        from mcmcpdf import Comparison, load
+        from mcmcpdf.output.comparison.findings import Findings
+        from mcmcpdf.output.comparison.sections import as_text, sections
+        from mcmcpdf.output.report.page import refuse_to_replace, write_report
+        from mcmcpdf.output.report.section import Subject
+
+        if len(folders) > MOST_RUNS or not accuracy > 0:
+            raise InputError(f"compare takes at most {MOST_RUNS} runs, and an --accuracy that is a number")
+        runs = dict(zip(run_labels(folders), map(load, folders), strict=True))
+        (name, result), *others = runs.items()
+        refuse_to_replace(path := output or result.stored.path.with_name("compare.html"))
+        with session.phase("methods", saved=False) as spread:
+            findings = Findings(
+                Comparison(result, quantity or (), q2, tolerance, spread), dict(others), accuracy
+            )
+            page = sections(findings)
+        if json:
+            print_json(findings.as_json())
+        else:
+            print(as_text(page))
+        with session.phase("figures", saved=False) as spread:
+            write_report(Subject(name, result), path, spread, [lambda _, each=each: each for each in page])
+        session.progress.say(f"Wrote {path}")
+    if failed := [name for name, run in runs.items() if not run.verdict.converged]:
+        typer.echo(f"These runs failed their checks: {', '.join(failed)}. `summary` says why.", err=True)
+        raise typer.Exit(ExitCode.CHECKS_FAILED)

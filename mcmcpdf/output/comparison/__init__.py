@@ -1,0 +1,1 @@
+"""Every uncertainty method on one run, and the bands from several runs."""

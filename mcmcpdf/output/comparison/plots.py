@@ -1,0 +1,189 @@
+"""The comparison's figures."""
+
+import numpy as np
+
+from mcmcpdf.analysis import Interval
+from mcmcpdf.analysis.replica_accuracy import ASPECTS
+from mcmcpdf.arrays import Array
+from mcmcpdf.inference.envelope import shortfall_probability, simulated_reach
+from mcmcpdf.model.methods import Intervals
+from mcmcpdf.output.comparison.findings import Findings
+from mcmcpdf.output.comparison.methods import Comparison
+from mcmcpdf.output.plot import GREY, Panel, Plot, Series, guide, points
+from mcmcpdf.output.report.pdfs import LABELS, X, band_plots
+from mcmcpdf.output.report.section import HESSIAN, POSTERIOR, REPLICAS
+
+STYLES = {
+    "posterior": POSTERIOR,
+    "hessian": HESSIAN,
+    "replicas": REPLICAS,
+    "lagrange": 3,
+    "asymmetric": 4,
+    "envelope": 5,
+}
+
+_PER_PANEL = 15  # quantities
+_TALK_DIMENSION, _TALK_COUNTS, _TRIALS = 23, (10, 100, 500, 1000), 400
+
+
+def _relative(found: Intervals, reference: Intervals) -> tuple[Array, Array, Array]:
+    """The centre and 68% ends, from the reference's centre in its half-widths."""
+    centre, lower, upper = reference.in_widths(
+        np.array([found.centre, found.lower[0], found.upper[0]]) - reference.centre
+    )
+    return centre, lower, upper
+
+
+def interval_plot(comparison: Comparison) -> Plot:
+    found, panels = comparison.intervals, []
+    shown = [method for method in STYLES if method in found]
+    count = len(comparison.names)
+    for part in np.array_split(np.arange(count), -(-count // _PER_PANEL)):
+        names, series = [comparison.names[at] for at in part], [guide(-1), guide(1)]
+        for place, method in enumerate(shown):
+            x = np.arange(len(part)) + 0.12 * (place - (len(shown) - 1) / 2)
+            centre, lower, upper = (
+                each[part] for each in _relative(found[method], found[comparison.reference])
+            )
+            series.append(Series("points", method, x, centre, lower, upper, STYLES[method], names=names))
+        ticks = {float(at): name[:16] for at, name in enumerate(names)}
+        panels.append(
+            Panel(names[0], series, "", "half-widths", x_ticks=ticks, x_range=(-0.6, len(part) - 0.4))
+        )
+    caption = f"68% intervals, from the median of the {comparison.reference} and in units of its half-width."
+    return Plot("methods", caption, panels, height=2.7, bottom=1.1)
+
+
+def _grid_band(centre: Array, lower: Array, upper: Array) -> Interval:
+    return Interval(*(each.reshape(len(LABELS), -1) for each in (centre, lower, upper)))
+
+
+def pdf_plots(findings: Findings) -> list[Plot]:
+    own, bands = findings.comparison, findings.bands
+    styles = {"posterior": POSTERIOR, "replicas": REPLICAS, "dynamic": 3, "tolerance": 4}
+    shown = [
+        (method, _grid_band(bands[method].centre, bands[method].lower[0], bands[method].upper[0]), style)
+        for method, style in styles.items()
+        if method in bands
+    ]
+    caption = f"68% bands at Q² = {own.q2:g} GeV², and tolerances; the fixed one is {own.tolerance:.3g}."
+    plots = band_plots("tolerances" if own.fit else "bands", caption, shown, own.q2)
+    if own.fit is None:
+        return plots
+    panels = []
+    ends = {
+        method: _grid_band(*_relative(bands[method], bands[own.reference]))
+        for method in STYLES
+        if method in bands
+    }
+    for row, (flavour, symbol) in enumerate(LABELS.items()):
+        series = [
+            Series("band", method, X, each.centre[row], each.lower[row], each.upper[row])
+            if method == own.reference
+            else Series(
+                "line",
+                method,
+                np.r_[X, np.nan, X],
+                np.r_[each.lower[row], np.nan, each.upper[row]],
+                style=STYLES[method],
+            )
+            for method, each in ends.items()
+        ]
+        if np.isfinite(ends[own.reference].centre[row]).any():
+            label = rf"$x{symbol}$, in half-widths"
+            panels.append(
+                Panel(flavour, series, "$x$", label, x_log=True, x_range=(X[0], 1), y_range=(-2.4, 2.4))
+            )
+    caption = (
+        f"The ends of each 68% band, from the median of the {own.reference} and in units of its half-width."
+    )
+    return [Plot("methods-pdfs", caption, panels, 2, height=1.85), *plots]
+
+
+def profile_plot(findings: Findings) -> list[Plot]:
+    own, found = findings.comparison, findings.profiles
+    if found is None:
+        return []
+    hessian, panels = own.intervals["hessian"], []
+    for row, name in enumerate(own.chosen):
+        at, z = own.names.index(name), np.linspace(-3.2, 3.2, 65)
+        x, y = (
+            np.insert(each[row], each.shape[1] // 2, middle)
+            for each, middle in ((found.values, hessian.centre[at]), (found.excess, 0))
+        )
+        series = [
+            guide(1),
+            Series(
+                "line",
+                "Hessian parabola",
+                hessian.centre[at] + z * hessian.half_width[at],
+                z**2,
+                style=HESSIAN,
+            ),
+            Series("points", "Lagrange profile", x, y, style=STYLES["lagrange"]),
+        ]
+        if "posterior" in own.intervals:
+            ends = [each[0, at] for each in own.intervals["posterior"].ends]
+            series.append(Series("vertical", "68% of the posterior", ends, style=POSTERIOR))
+        panels.append(Panel(name, series, "", r"$\Delta\chi^2$", name[-36:], y_range=(-0.5, 10)))
+    return [Plot("profiles", "χ² profiles.", panels, min(3, len(panels)), height=1.7, left=0.56, bottom=0.36)]
+
+
+def envelope_plot() -> Plot:
+    generator, factors, series = np.random.default_rng(0), np.linspace(1, 4, 151), []
+    for style, count in enumerate(_TALK_COUNTS):
+        exact = shortfall_probability(factors, _TALK_DIMENSION, count)
+        share = (simulated_reach(_TALK_DIMENSION, count, _TRIALS, generator) < 1 / factors[::5, None]).mean(
+            axis=1
+        )
+        series += [
+            Series("line", f"n = {count}", factors, exact, style=style),
+            points(
+                f"n = {count}, simulated", factors[::5], share, np.sqrt(share * (1 - share) / _TRIALS), style
+            ),
+        ]
+    caption = (
+        f"The probability that the envelope of n random points on the one-sigma contour of {_TALK_DIMENSION} "
+        f"parameters falls short of σ by a factor R or more on one side: exact, and from {_TRIALS} trials."
+    )
+    return Plot(
+        "envelope", caption, [Panel("envelope", series, "$R$", "probability", x_range=(1, 4))], height=3
+    )
+
+
+def replica_plot(findings: Findings) -> list[Plot]:
+    if not (check := findings.replica_check):
+        return []
+    counts = np.array([check.counts[0] / 3, check.counts[-1] * 3])
+    panels = [
+        Panel(
+            aspect,
+            [
+                Series("line", "expected", counts, expected * np.sqrt(check.counts[0] / counts), style=GREY),
+                Series("points", "the run's replicas", check.counts, measured, style=REPLICAS),
+            ],
+            "replicas",
+            "root mean square miss",
+            aspect,
+            x_log=True,
+            y_log=True,
+            y_range=(0.003, 1.5),
+        )
+        for aspect, measured, expected in zip(ASPECTS, check.measured.T, check.expected[0], strict=True)
+    ]
+    return [
+        Plot("replica-accuracy", "How well the first n replicas reproduce the data.", panels, 3, height=2.1)
+    ]
+
+
+def variation_plots(findings: Findings) -> list[Plot]:
+    if not findings.variations:
+        return []
+    own, bands, squares = findings.comparison, [], 0.0
+    centre = findings.bands[own.reference].centre
+    for style, (kind, errors) in enumerate(list(findings.band_errors.items())[:-1]):
+        down, up = np.sqrt(squares := squares + errors**2)
+        bands.append(
+            (f"and {kind}" if style else kind, _grid_band(centre, centre - down, centre + up), style)
+        )
+    return band_plots("variations", "Each band adds one more kind of error in quadrature.", bands, own.q2)
