@@ -13,8 +13,10 @@ from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.inference.reference import Distribution
 from mcmcpdf.inference.warm_up import Mode, Problem
 
-_BLOCKS = 4
-_STARTS = 64  # in a block
+_BLOCKS = 8
+_STARTS = 32  # in a block
+# Some starts are drawn in towards the best peak: in many dimensions, nearly all of the prior is far out.
+_REACHES = np.minimum(np.geomspace(0.15, 3, _STARTS), 1)
 _RESTARTS = 8
 _DEPTH = 25.0  # in ln(density) below the highest peak; and three more for each dimension, as wide modes gain
 _NEGLIGIBLE_MASS = 1e-4  # relative to the heaviest mode, in the Gaussian approximation
@@ -43,15 +45,21 @@ def _is_new(peak: Array, modes: Sequence[Mode]) -> bool:
     )
 
 
+def _spread(draws: Array) -> Array:
+    return np.subtract(*np.quantile(draws, [0.84, 0.16], axis=0)) / 2
+
+
 def _scout(
     problem: Problem,
     prior: Distribution,
+    centre: Array,
     approach: Callable[[Array], Array] | None,
     seed: np.random.SeedSequence,
 ) -> list[tuple[Array, Array]]:
     """The distinct peaks that one block of starts leads to, with their covariances."""
     starts = prior.draw(_STARTS, np.random.default_rng(seed))
-    spread = np.subtract(*np.quantile(starts, [0.84, 0.16], axis=0)) / 2
+    spread = _spread(starts)
+    starts = centre + _REACHES[:, None] * (starts - centre)
     if approach:
         starts = approach(starts)
         heights = problem.target.log_density(starts)
@@ -68,17 +76,18 @@ def _scout(
 def find_modes(
     problem: Problem,
     prior: Distribution,
-    known: Sequence[Mode],
+    known: Sequence[Array],
     seed: np.random.SeedSequence,
     map: Map = map,
     approach: Callable[[Array], Array] | None = None,
 ) -> list[Mode]:
-    """Those of the known and the new modes that carry weight, heaviest first.
+    """The modes at the `known` peaks and at new ones that carry weight, heaviest first.
 
     `approach` takes starts to about the minima, if there is a cheaper way than the target's gradient.
     """
-    modes = list(known)
-    for block in map(partial(_scout, problem, prior, approach), seed.spawn(_BLOCKS)):
+    spread = _spread(prior.draw(_STARTS, np.random.default_rng(seed)))
+    modes = [Mode(peak, _covariance(problem, peak, spread)) for peak in known]
+    for block in map(partial(_scout, problem, prior, known[0], approach), seed.spawn(_BLOCKS)):
         for peak, covariance in block:
             if _is_new(peak, modes):
                 modes.append(Mode(peak, covariance))

@@ -3,7 +3,6 @@
 Populations of particles are tempered apart from each other, so their scatter measures the errors.
 """
 
-import itertools
 from functools import partial
 
 import numpy as np
@@ -31,7 +30,7 @@ class Population:
     log_integral: float
     weights: Array  # (modes,)
     sums: Array  # (modes, d): each mode's weight times its mean
-    temperatures: int
+    schedule: tuple[float, ...]  # of β
     examples: Array  # a few particles
 
 
@@ -46,22 +45,24 @@ class Tempered:
     means: Array  # (modes, d)
     examples: Array  # some draws of the target
     particles: int
-    temperatures: float  # the mean number in a population
+    temperatures: int
 
     @property
     def precise(self) -> bool:
         return bool(self.log_integral_error < INTEGRAL_ERROR and self.weight_errors.max() < WEIGHT_ERROR)
 
 
-def _next_step(ratios: Array, room: float) -> float:
-    """The rise of β, at most `room`, whose weights keep a share _KEPT_ESS of the living particles."""
-    living = ratios[np.isfinite(ratios)] - ratios.max()
+def _next_beta(ratios: Array, beta: float) -> float:
+    """The highest β, up to 1, whose weights keep a share _KEPT_ESS of the living particles."""
+    living, longest = ratios[np.isfinite(ratios)] - ratios.max(), np.log(1 - beta)
 
     def surplus(log_step: float) -> float:
         weights = np.exp(np.exp(log_step) * living)
         return weights.sum() ** 2 / (weights @ weights) - _KEPT_ESS * len(living)
 
-    return room if surplus(np.log(room)) >= 0 else float(np.exp(brentq(surplus, -700, np.log(room))))
+    if surplus(longest) >= 0:
+        return 1.0
+    return float(max(beta + np.exp(brentq(surplus, -700, longest)), np.nextafter(beta, 1)))
 
 
 def _resample(log_weights: Array, generator: np.random.Generator) -> Array:
@@ -70,35 +71,39 @@ def _resample(log_weights: Array, generator: np.random.Generator) -> Array:
     return np.searchsorted(edges, edges[-1] * (np.arange(len(edges)) + generator.random()) / len(edges))
 
 
-def run_population(target: Target, reference: Reference, seed: np.random.SeedSequence) -> Population:
-    """Weigh, resample and move the particles until β = 1. The last weights are used as they are."""
+def run_population(
+    target: Target, reference: Reference, schedule: tuple[float, ...] | None, seed: np.random.SeedSequence
+) -> Population:
+    """Weigh, resample and move particles at each β of `schedule`, or at those that their weights suggest."""
     generator = np.random.default_rng(seed)
     with np.errstate(all="ignore"):
         theta = reference.draw(_PARTICLES, generator)
-        ratios, beta, log_integral = log_ratios(reference, target, theta), 0.0, 0.0
-        for temperatures in itertools.count(1):
-            if temperatures > _MOST_TEMPERATURES or not np.isfinite(ratios).any():
+        ratios, betas, log_integral = log_ratios(reference, target, theta), [0.0], 0.0
+        while betas[-1] < 1:
+            if len(betas) > _MOST_TEMPERATURES or not np.isfinite(ratios).any():
                 raise RuntimeError("tempering cannot reach the posterior from the maps that warm-up learnt")
-            step = _next_step(ratios, 1 - beta)
-            log_integral += logsumexp(step * ratios) - np.log(_PARTICLES)
-            chosen = theta[_resample(step * ratios, generator)]
-            if step >= 1 - beta:
-                break
-            beta += step
-            theta, ratios = move(reference, target, beta, chosen, generator)
-        theta, ratios = theta[np.isfinite(ratios)], ratios[np.isfinite(ratios)]
-        memberships = np.exp(log_memberships(reference.charts, theta)) * softmax(step * ratios)
-    examples = chosen[:: _PARTICLES // 4]
+            betas.append(schedule[len(betas) - 1] if schedule else _next_beta(ratios, betas[-1]))
+            log_weights = (betas[-1] - betas[-2]) * ratios
+            log_integral += logsumexp(log_weights) - np.log(_PARTICLES)
+            chosen = theta[_resample(log_weights, generator)]
+            if betas[-1] < 1:
+                theta, ratios = move(reference, target, betas[-1], chosen, generator)
+        theta, weights = theta[np.isfinite(ratios)], softmax(log_weights[np.isfinite(ratios)])
+        memberships = np.exp(log_memberships(reference.charts, theta)) * weights
     return Population(
-        float(log_integral), memberships.sum(axis=1), memberships @ theta, temperatures, examples
+        log_integral=float(log_integral),
+        weights=memberships.sum(axis=1),
+        sums=memberships @ theta,
+        schedule=tuple(betas[1:]),
+        examples=chosen[:: _PARTICLES // 4],
     )
 
 
 def _combine(populations: list[Population]) -> Tempered:
     """Integrals are averaged, and weigh the populations. Errors are those of the jackknife."""
-    log_integrals, weights, sums, temperatures = (
+    log_integrals, weights, sums = (
         np.array([getattr(population, field) for population in populations])
-        for field in ("log_integral", "weights", "sums", "temperatures")
+        for field in ("log_integral", "weights", "sums")
     )
     count, shares = len(populations), softmax(log_integrals)
     others = np.where(np.eye(count, dtype=bool), -np.inf, log_integrals)
@@ -112,15 +117,20 @@ def _combine(populations: list[Population]) -> Tempered:
         means=(np.tensordot(shares, sums, 1) / np.maximum(total, 1e-300)[:, None])[order],
         examples=np.vstack([population.examples for population in populations[: _POPULATIONS[0]]]),
         particles=count * _PARTICLES,
-        temperatures=float(temperatures.mean()),
+        temperatures=len(populations[0].schedule),
     )
 
 
 def temper(target: Target, reference: Reference, seed: np.random.SeedSequence, map: Map = map) -> Tempered:
-    """The integral of the target's density as it is given, and each mode's share of it."""
+    """The integral of the target's density as it is given, and each mode's share of it.
+
+    A pilot sets the temperatures. Populations that each chose their own would bias the integral.
+    """
+    (pilot,) = map(partial(run_population, target, reference, None), seed.spawn(1))
+    scheduled = partial(run_population, target, reference, pilot.schedule)
     populations: list[Population] = []
     for count in _POPULATIONS:
-        populations += map(partial(run_population, target, reference), seed.spawn(count - len(populations)))
+        populations += map(scheduled, seed.spawn(count - len(populations)))
         result = _combine(populations)
         if result.precise:
             break

@@ -12,7 +12,7 @@ from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.inference.reference import Reference
 from mcmcpdf.inference.scouting import find_modes
 from mcmcpdf.inference.tempering import Tempered, temper
-from mcmcpdf.inference.warm_up import Mode, Problem, warm_up
+from mcmcpdf.inference.warm_up import Problem, warm_up
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.least_squares import LeastSquares
@@ -73,7 +73,7 @@ def compute_evidence(posterior: Posterior, fit: Fit, map: Map = map) -> Evidence
     prior = ProperPrior(target.prior, target.lower, target.upper)
     share, share_error = allowed_share(target, prior, seeds[0], map)
     problem = Problem(target, target.lower, target.upper, partial(fit_force, target))
-    known = [Mode(minimum.values, minimum.covariance) for minimum in fit.minima]
+    known = [minimum.values for minimum in fit.minima]
     modes = find_modes(problem, prior, known, seeds[1], map, partial(_approach, target))
     charts = warm_up(problem, modes, "hmc", seeds[2], map).charts
     tempered = temper(target, Reference(charts, prior), seeds[3], map)

@@ -28,7 +28,7 @@ def learnt(request):
     """A mixture, and its tuning when only the second heaviest mode was known."""
     size, bend = request.param
     mixture = Mixture(size, [0.55, 0.35, 0.1], [0.2, 1.0, 0.5], bend)
-    modes = find_modes(mixture.problem, mixture.prior, mixture.modes[1:2], seed(1))
+    modes = find_modes(mixture.problem, mixture.prior, mixture.centres[1:2], seed(1))
     return mixture, warm_up(mixture.problem, modes, "hmc", seed(2))
 
 
@@ -108,5 +108,5 @@ def test_a_mode_on_a_bound_is_found():
     mixture = Mixture(2, [0.5, 0.5], [0.5, 0.5])
     problem = replace(mixture.problem, upper=np.array([10.9, 20.0]))
     prior = Student(affine_chart(np.zeros(2), 2 * np.eye(2)).transport)
-    peaks = [mode.values[0] for mode in find_modes(problem, prior, mixture.modes[:1], seed(0))]
+    peaks = [mode.values[0] for mode in find_modes(problem, prior, mixture.centres[:1], seed(0))]
     assert sorted(peaks) == pytest.approx([-11, 10.9], abs=1e-3)
