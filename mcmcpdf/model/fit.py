@@ -16,7 +16,8 @@ from mcmcpdf.records import record
 _BLOCKS = 2
 _SPREADS = np.geomspace(0.1, 2.0, 24)  # of one block's starts, relative to the parameters' sizes
 _WAVES = 5
-_RESTARTS = 8
+_EARLY_RESTARTS, _RESTARTS = 2, 6
+_HOPELESS_CHI2 = 150.0  # a start this far behind after the early restarts is dropped
 _SAME_CHI2 = 0.02
 _REPORTED_CHI2 = 50.0  # minima further above the best are of no interest
 _REPORTED_MINIMA = 6
@@ -70,10 +71,13 @@ def exact_objective(posterior: Posterior) -> Objective:
 
 
 def _search_block(posterior: Posterior, predictions: Array, starts: Array) -> Descent:
+    """Where the promising starts end. The first is always among them."""
     objective = LeastSquares(posterior, posterior.errors.frozen(predictions)).against(
         np.broadcast_to(posterior.values, (len(starts), len(predictions)))
     )
-    return minimise(objective, starts, posterior.lower, posterior.upper, restarts=_RESTARTS)
+    early = minimise(objective, starts, posterior.lower, posterior.upper, restarts=_EARLY_RESTARTS)
+    promising = early.values[early.chi2 <= np.fmax(early.chi2.min() + _HOPELESS_CHI2, early.chi2[0])]
+    return minimise(objective, promising, posterior.lower, posterior.upper, restarts=_RESTARTS)
 
 
 def _distinct(descents: list[Descent]) -> Descent:
@@ -88,30 +92,34 @@ def _distinct(descents: list[Descent]) -> Descent:
         near = np.isclose(values[kept], values[row], rtol=0.1, atol=0.02).all(axis=1)
         if not (near & (chi2[row] - chi2[kept] < _SAME_CHI2)).any():
             kept.append(row)
-    kept = kept[: 2 * _REPORTED_MINIMA]
+    kept = kept[: _REPORTED_MINIMA + 2]
     return Descent(values[kept], chi2[kept], converged[kept])
 
 
 def _search(posterior: Posterior, map: Map) -> Descent:
     """Waves of starts about the best point so far, on the cheap χ² with frozen errors, while they gain."""
-    best, predictions = posterior.start, posterior.data.values
-    known, lowest = best[None], np.inf
+    known, predictions = posterior.start[None], posterior.data.values
     for wave in range(_WAVES):
         blocks = [
-            np.vstack([known[block::_BLOCKS], scatter(posterior, best, _SPREADS, stream)])
+            np.vstack([known[block::_BLOCKS], scatter(posterior, known[0], _SPREADS, stream)])
             for block in range(_BLOCKS)
             for stream in [generator(posterior.card.seed, Stream.FIT, wave, block)]
         ]
-        known = _distinct(list(map(partial(_search_block, posterior, predictions), blocks))).values
-        centred = posterior.changed(centre=known[0])
-        found = _distinct(
-            [minimise(exact_objective(centred), known, posterior.lower, posterior.upper, restarts=_RESTARTS)]
-        )
-        known, best = found.values, found.values[0]
-        if found.chi2[0] > lowest - _SAME_CHI2:
+        descents = list(map(partial(_search_block, posterior, predictions), blocks))
+        found = _distinct(descents)
+        known, predictions = found.values, posterior.predictions(found.values[0])[0]
+        if wave and found.chi2[0] > descents[0].chi2[0] - _SAME_CHI2:
             break
-        predictions, lowest = posterior.predictions(best)[0], found.chi2[0]
-    return found
+    return _distinct(list(map(partial(_polish, posterior), list(known))))
+
+
+def _polish(posterior: Posterior, start: Array) -> Descent:
+    objective = exact_objective(posterior.changed(centre=start))
+    return minimise(objective, start[None], posterior.lower, posterior.upper, restarts=_RESTARTS)
+
+
+def _finish_centred(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
+    return finish(posterior.changed(centre=start), start)
 
 
 def finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
@@ -125,13 +133,12 @@ def finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
 
 def find_fit(posterior: Posterior, map: Map = map) -> Fit:
     starts = _search(posterior, map).values[:_REPORTED_MINIMA]
-    centred = posterior.changed(centre=starts[0])
-    values, covariances, valid = zip(*map(partial(finish, centred), list(starts)), strict=True)
-    log_masses = centred.log_density(values) + np.linalg.slogdet(covariances)[1] / 2
+    values, covariances, valid = zip(*map(partial(_finish_centred, posterior), list(starts)), strict=True)
+    log_masses = posterior.log_density(values) + np.linalg.slogdet(covariances)[1] / 2
     weights = np.exp(log_masses - log_masses.max())
     rows = zip(
         values,
-        centred.chi2(values).tolist(),
+        posterior.chi2(values).tolist(),
         covariances,
         (weights / weights.sum()).tolist(),
         valid,
@@ -152,6 +159,8 @@ def fit_frozen(posterior: Posterior, predictions: Array, start: Array) -> Array:
 
 def self_consistent_t0(posterior: Posterior, map: Map) -> Array:
     """Predictions that a fit reproduces when they scale its correlated errors (arXiv:0912.2276)."""
+    if not posterior.names:
+        return posterior.predictions(posterior.start)[0]
     best = _search(posterior, map).values[:1]
     t0 = posterior.predictions(best)[0]
     for _ in range(20):

@@ -24,11 +24,9 @@ class _Group:
     """Points that share correlated errors with no others."""
 
     def __init__(
-        self, errors: ErrorModel, points: Array, sources: Array, predictions: Array, residuals: Array
+        self, errors: ErrorModel, points: Array | slice, sources: Array, predictions: Array, residuals: Array
     ) -> None:
-        contiguous = points[-1] - points[0] + 1 == len(points)
-        self.points: Array | slice = slice(points[0], points[-1] + 1) if contiguous else points
-        self.sources = sources
+        self.points, self.sources = points, sources
         self.errors = errors.part(points, sources)
         self.solver = (
             NuisanceSolver(self.errors, predictions[points], residuals[points]) if len(sources) else None
@@ -62,15 +60,21 @@ class _Group:
         return gradient * (predictions > 0)
 
 
-def _linked_points(errors: ErrorModel) -> list[tuple[Array, Array]]:
+def _as_slice(points: Array) -> Array | slice:
+    """A slice selects without copying."""
+    return slice(points[0], points[-1] + 1) if points[-1] - points[0] + 1 == len(points) else points
+
+
+def _linked_points(errors: ErrorModel) -> list[tuple[Array | slice, Array]]:
     """The points and sources of each group; points without correlated errors form one group."""
     touches = (errors.relative != 0) | (errors.absolute != 0)
     labels = np.full(len(touches), -1)
     for source, column in enumerate(touches.T):
-        linked = np.unique(labels[column])
-        labels[column | np.isin(labels, linked[linked >= 0])] = source
+        linked = np.zeros(touches.shape[1] + 1, dtype=bool)
+        linked[labels[column & (labels >= 0)]] = True
+        labels[column | linked[labels]] = source
     groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    return [(points, np.flatnonzero(touches[points].any(axis=0))) for points in groups]
+    return [(_as_slice(points), np.flatnonzero(touches[points].any(axis=0))) for points in groups]
 
 
 class Likelihood:
@@ -138,13 +142,17 @@ class Whitening:
 
     def __init__(self, frozen: ErrorModel) -> None:
         self._errors = np.sqrt(frozen.constant)
-        self._directions, singular, _ = np.linalg.svd(
-            frozen.absolute / self._errors[:, None], full_matrices=False
-        )
-        self._shrink = 1 - 1 / np.sqrt(1 + singular**2)
+        self._groups = []
+        for points, sources in _linked_points(frozen):
+            weighted = (frozen.absolute[points] / self._errors[points, None])[:, sources]
+            directions, singular, _ = np.linalg.svd(weighted, full_matrices=False)
+            self._groups.append((points, directions, 1 - 1 / np.sqrt(1 + singular**2)))
 
     def _decorrelate(self, pulls: Array) -> Array:
-        return pulls - (pulls @ self._directions * self._shrink) @ self._directions.T
+        result = pulls.copy()
+        for points, directions, shrink in self._groups:
+            result[..., points] -= (pulls[..., points] @ directions * shrink) @ directions.T
+        return result
 
     def __call__(self, residuals: Array) -> Array:
         return self._decorrelate(residuals / self._errors)

@@ -17,7 +17,7 @@ class Accuracy(Enum):
 
     SAMPLING = 1e-3  # the error is 1e-5 at most draws
     VALUE = 1e-8
-    GRADIENT = 1e-18
+    GRADIENT = 1e-16
 
 
 class Profile(NamedTuple):

@@ -93,6 +93,14 @@ def _compute(
     return Operator(grid.x, linear, bilinear, combination=None if is_trivial else layout)
 
 
+def _at_node(
+    settings: TheorySettings, fixed: Mapping[str, float], requests: list[Request], free: Mapping[str, float]
+) -> Operator:
+    """Each node is cached, so a job that is stopped among them goes on from there."""
+    key = (settings.model_dump(), fixed, requests, free)
+    return cached("operator", key, partial(_compute, settings, fixed, requests, free))
+
+
 def _checked_requests(card: Card, data: Data) -> list[Request]:
     qcd = Qcd.from_settings(
         card.theory, card.fixed | {name: low for name, (low, _) in free_bounds(card).items()}
@@ -118,10 +126,9 @@ def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
     """The operator for all points of `data`, from the cache if it is there. `map` spreads the nodes."""
     requests = _checked_requests(card, data)
     bounds, fixed = free_bounds(card), fixed_values(card)
-    build = partial(_compute, card.theory, fixed, requests)
-    key = (card.theory.model_dump(), fixed, requests)
+    build = partial(_at_node, card.theory, fixed, requests)
     if not bounds:
-        return cached("operator", key, lambda: build({}))
+        return build({})
 
     layout = _layout(requests)
     precision = np.empty(layout.second.max() + 1)
@@ -132,7 +139,8 @@ def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
     def errors(rows: Array) -> Array:
         return precision * np.abs(rows) + 1e-300
 
-    return cached("operator", (key, bounds, precision), lambda: expand(build, bounds, errors, map))
+    key = (card.theory.model_dump(), fixed, requests, bounds, precision)
+    return cached("operator", key, lambda: expand(build, bounds, errors, map))
 
 
 def direct_operator(card: Card, data: Data, theory: Mapping[str, float]) -> Operator:

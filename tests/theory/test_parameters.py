@@ -126,3 +126,16 @@ def test_bounds_too_wide_to_interpolate_are_refused():
 
     with pytest.raises(InputError, match=r"parameters\.wild: .* narrow the bounds"):
         expand(build, {"wild": (0.1, 2.0)}, lambda rows: 0.01 * rows, map)
+
+
+def test_a_build_that_is_stopped_keeps_its_finished_nodes(tmp_path, monkeypatch):
+    monkeypatch.setenv("MCMCPDF_CACHE", str(tmp_path))
+    card = toy.make_card(ALPHA_S, order="LO", alpha_s="coupling")
+
+    def stopping_map(function, nodes):
+        function(nodes[0])
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        build_operator(card, toy.make_data(PROCESSES[:1], [0.01], [20.0]), stopping_map)
+    assert len(list(tmp_path.glob("operator-*"))) == 2
