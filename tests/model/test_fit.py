@@ -1,0 +1,77 @@
+"""Figures are those of HOPPET's operator, and of Gbedo and Mangin-Brinet's table (DIS 2017)."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from mcmcpdf.card import Card
+from mcmcpdf.inference.minuit import minuit
+from mcmcpdf.model.fit import find_fit
+from mcmcpdf.model.least_squares import LeastSquares
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.replicas import fit_centre, fit_replicas, frozen_errors, replica_data
+
+POOR = {"A": 0.6, "B": 0.3, "C": 2.0, "D": 0.0, "E": 0.0}
+
+
+def poorly_started(posterior):
+    card = posterior.card.model_dump()
+    for name in posterior.names:
+        card["parameters"][name]["start"] = min(
+            POOR[name[0]], posterior.upper[posterior.names.index(name)] - 0.5
+        )
+    return Posterior.build(Card.model_validate(card), posterior.data)
+
+
+def test_hera_has_its_minimum_from_good_and_poor_starts(hera, hera_fit):
+    assert hera_fit.valid
+    assert hera_fit.chi2 == pytest.approx(1226.5, abs=0.7)
+    assert find_fit(poorly_started(hera)).chi2 == pytest.approx(hera_fit.chi2, abs=0.01)
+
+
+def test_the_covariance_is_twice_the_inverse_hessian(hera, hera_fit):
+    steps = 1e-4 * np.diag(hera_fit.errors)
+    change = hera.gradient(hera_fit.values - steps) - hera.gradient(hera_fit.values + steps)
+    covariance = np.linalg.inv(change / (2 * np.diag(steps))[:, None])
+    np.testing.assert_allclose(np.sqrt(np.diag(covariance)), hera_fit.errors, rtol=0.02)
+
+
+def test_hera_one_gives_the_published_fit_and_reports_its_second_minimum(shared):
+    fit = find_fit(poorly_started(Posterior.from_card(shared / "cards" / "hera1.yaml")))
+    assert fit.chi2 == pytest.approx(465.7, abs=0.3)
+    assert (np.abs(fit.values[:2] - [-0.0559, 5.9274]) < [0.003, 0.12]).all()
+    np.testing.assert_allclose(fit.errors[:2], [0.0288, 0.5078], rtol=0.1)
+    assert fit.minima[1].chi2 - fit.chi2 == pytest.approx(12, abs=0.5)
+
+
+def test_fourteen_parameters_give_the_minimum_that_holds_the_posterior(shared):
+    fit = find_fit(poorly_started(Posterior.from_card(shared / "cards" / "hera-14p.yaml")))
+    assert fit.chi2 == pytest.approx(1390.8, abs=0.4)
+    assert all(minimum.weight < 0.01 for minimum in fit.minima if minimum.chi2 < fit.chi2)
+
+
+@pytest.mark.parametrize(
+    ("card", "table", "chi2"),
+    [("hera1", "predictions-hera1-nlo", 465.73), ("hera-14p", "predictions-hera2-14p-nlo", 1390.82)],
+)
+def test_predictions_in_the_compact_basis_match_hoppet(shared, card, table, chi2):
+    posterior = Posterior.from_card(shared / "cards" / f"{card}.yaml")
+    with (shared / "reference" / f"{table}.csv").open() as file:
+        expected = [float(row["hoppet"]) for row in csv.DictReader(file)]
+    np.testing.assert_allclose(posterior.predictions(posterior.start)[0], expected, rtol=1e-4)
+    assert posterior.chi2(posterior.start)[0] == pytest.approx(chi2, abs=0.02)
+
+
+def test_replicas_scatter_about_the_t0_fit_and_reach_minuits_minima(hera, hera_fit):
+    blocks = [fit_replicas(hera, hera_fit, block) for block in range(12)]
+    theta, centre = np.vstack([block.theta for block in blocks]), fit_centre(hera, hera_fit)
+    assert all(block.converged.all() for block in blocks)
+    assert np.abs((np.median(theta, axis=0) - centre) / theta.std(axis=0)).max() < 0.3
+    widths = np.subtract(*np.quantile(theta, [0.84, 0.16], axis=0)) / 2 / hera_fit.errors
+    assert widths.min() > 0.9 and widths.max() < 1.5
+    frozen = frozen_errors(hera, hera_fit)
+    objective = LeastSquares(hera, frozen).against(*replica_data(hera, frozen, 0))
+    for row in range(5):
+        session = minuit(objective, centre, hera.lower, hera.upper, hera_fit.errors / 10, row).migrad()
+        assert blocks[0].chi2[row] == pytest.approx(session.fval, abs=0.01)
