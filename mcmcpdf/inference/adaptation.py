@@ -26,7 +26,7 @@ _WALK_STRIDE = 10
 class Exploration:
     theta: Array  # (chain, draw, d)
     step: float
-    force_error: float  # the median error of the guide's change in log density along a trajectory
+    force_error: float  # the median error of the guide's log density
     divergent: float  # the share of trajectories
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
+from mcmcpdf.inference.hessian import covariance_at
 from mcmcpdf.inference.minimise import Descent, Objective, minimise
 from mcmcpdf.inference.minuit import minuit
 from mcmcpdf.model.least_squares import LeastSquares
@@ -123,12 +124,20 @@ def _finish_centred(posterior: Posterior, start: Array) -> tuple[Array, Array, b
 
 
 def finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
-    """MIGRAD and HESSE: the values, their covariance, and whether MINUIT trusts both."""
+    """MIGRAD's minimum, its covariance, and whether both can be trusted.
+
+    The Hessian comes from exact gradients. HESSE, which needs far more calls, takes over at a bound.
+    """
     steps = 1e-3 * (np.abs(start) + 0.1)
     session = minuit(exact_objective(posterior), start, posterior.lower, posterior.upper, steps)
-    session.migrad().hesse()
+    interior = covariance_at(posterior.objective, start) is not None
+    session.strategy = 0 if interior else 1
+    values = np.array(session.migrad().values)
+    if (covariance := covariance_at(posterior.objective, values)) is not None:
+        return values, covariance, bool(session.valid)
+    session.hesse()
     covariance = np.diag(steps**2) if session.covariance is None else np.array(session.covariance)
-    return np.array(session.values), covariance, bool(session.valid and session.accurate)
+    return values, covariance, bool(session.valid and session.accurate)
 
 
 def find_fit(posterior: Posterior, map: Map = map) -> Fit:

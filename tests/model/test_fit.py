@@ -7,7 +7,7 @@ import pytest
 
 from mcmcpdf.card import Card
 from mcmcpdf.inference.minuit import minuit
-from mcmcpdf.model.fit import find_fit
+from mcmcpdf.model.fit import exact_objective, find_fit
 from mcmcpdf.model.least_squares import LeastSquares
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.replicas import fit_centre, fit_replicas, frozen_errors, replica_data
@@ -30,11 +30,9 @@ def test_hera_has_its_minimum_from_good_and_poor_starts(hera, hera_fit):
     assert find_fit(poorly_started(hera)).chi2 == pytest.approx(hera_fit.chi2, abs=0.01)
 
 
-def test_the_covariance_is_twice_the_inverse_hessian(hera, hera_fit):
-    steps = 1e-4 * np.diag(hera_fit.errors)
-    change = hera.gradient(hera_fit.values - steps) - hera.gradient(hera_fit.values + steps)
-    covariance = np.linalg.inv(change / (2 * np.diag(steps))[:, None])
-    np.testing.assert_allclose(np.sqrt(np.diag(covariance)), hera_fit.errors, rtol=0.02)
+def test_the_errors_are_hesses(hera, hera_fit):
+    session = minuit(exact_objective(hera), hera_fit.values, hera.lower, hera.upper, hera_fit.errors / 100)
+    np.testing.assert_allclose(hera_fit.errors, session.migrad().hesse().errors, rtol=0.02)
 
 
 def test_hera_one_gives_the_published_fit_and_reports_its_second_minimum(shared):
