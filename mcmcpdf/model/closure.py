@@ -22,6 +22,7 @@ from mcmcpdf.model.sampling import tune
 from mcmcpdf.model.short_chains import borrowed_tuning, short_chains
 from mcmcpdf.model.streams import Stream, generator
 from mcmcpdf.records import record
+from mcmcpdf.theory import Operator
 
 _SCORED_DRAWS = 4000
 _MOST_FAILED = 0.05  # of the replicas of a sound experiment
@@ -32,6 +33,8 @@ class Preparation:
     """What all experiments share: the truth, and the fit and tuning of a typical experiment."""
 
     truth: Truth
+    names: tuple[str, ...]  # of the quantities that `operator` serves
+    operator: Operator | None
     fit: Fit | None
     tuning: Tuning | None
     prior: CalibrationPrior | None
@@ -103,18 +106,22 @@ def _about(posterior: Posterior, truth: Truth, values: Array, fit: Fit | None) -
 
 def prepare(posterior: Posterior, plan: Plan, source: Posterior, theta: Array, map: Map = map) -> Preparation:
     """For a completed plan, and the truth that `source` has at theta."""
-    truth = truth_of(source, theta, posterior, [*usual_names(posterior), *plan.quantities])
+    quantities = Quantities(posterior, [*usual_names(posterior), *plan.quantities], map)
+    truth = truth_of(source, theta, quantities, map)
     if missing := [name for name in plan.quantities if name not in truth.values]:
         raise InputError(f"{missing[0]} has no true value, so it cannot be scored")
     if posterior.card.replicas_only:
-        return Preparation(truth, None, None, None)
+        return Preparation(truth, quantities.names, quantities.operator, None, None, None)
     # Without noise the log term would pull the fit away. So keep the noise, less the part that moves the fit.
     values = pseudo_data(posterior, truth.predictions, generator(posterior.card.seed, Stream.PSEUDO_DATA))
     values -= posterior.predictions(find_fit(_about(posterior, truth, values, None), map).values)[0]
     values += pseudo_data(posterior, truth.predictions, None, plan.faults)
     fit = find_fit(typical := _about(posterior, truth, values, None), map)
+    varying = quantities.varying(fit.values, required=plan.quantities)
     return Preparation(
-        truth,
+        Truth(truth.predictions, {name: truth.values[name] for name in varying if name in truth.values}),
+        quantities.names,
+        quantities.operator,
         fit,
         tune(typical, fit, map).tuning if "posterior" in plan.methods else None,
         calibration_prior(typical, fit) if "calibration" in plan.methods else None,
@@ -166,7 +173,8 @@ def experiment(
 
 
 def run_experiments(posterior: Posterior, plan: Plan, shared: Preparation, map: Map = map) -> Closure:
-    task = partial(experiment, posterior, plan, shared, Quantities(posterior, shared.truth.values))
+    quantities = Quantities(posterior, shared.names, operator=shared.operator).select(shared.truth.values)
+    task = partial(experiment, posterior, plan, shared, quantities)
     experiments = list(map(task, range(plan.experiments)))
     return Closure(plan, shared.truth.values, posterior.card.free_names, shared.prior, experiments)
 

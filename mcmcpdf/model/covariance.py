@@ -6,11 +6,13 @@ from typing import Self
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.card import Card
 from mcmcpdf.card.likelihood import LikelihoodSettings
 from mcmcpdf.data import Data
+from mcmcpdf.errors import InputError
 from mcmcpdf.records import record
 
-_NORMALISATION_SPREAD = 0.01  # how much a normalisation's relative size may vary within a set
+_NORMALISATION_SPREAD = 0.05  # how much rounding may vary a normalisation's relative size within a set
 
 
 @record
@@ -77,8 +79,33 @@ def normalisation_sources(data: Data) -> Array:
     return found
 
 
+def check_effect(card: Card, data: Data) -> None:
+    """Refuse a treatment of the errors that would change nothing for these data."""
+    follows, settings = ~data.absolute, card.likelihood
+    no_normalisation = not normalisation_sources(data).any() and (
+        "no source is a pure normalisation: multiplicative, and of one relative size within each set"
+    )
+    reasons = {
+        "likelihood.errors: fixed": settings.errors == "fixed"
+        and not (data.statistical + data.uncorrelated_scaled)[follows].any()
+        and "every point's own error is fixed already",
+        "likelihood.normalisation: t0": settings.normalisation == "t0"
+        and not data.correlated_scaled[follows].any()
+        and "no correlated error follows the prediction",
+        "likelihood.normalisation: offset": settings.normalisation == "offset" and no_normalisation,
+        "replicas.normalisation: fitted": card.replicas.normalisation == "fitted"
+        and (no_normalisation or (not card.replicas.count and "replicas.count is 0")),
+    }
+    for option, reason in reasons.items():
+        if reason:
+            raise InputError(f"{option} would have no effect, since {reason}. Remove it from the card.")
+
+
 def error_model(data: Data, settings: LikelihoodSettings, t0: Array | None) -> ErrorModel:
-    """The errors as the card treats them; `t0` holds the predictions that scale them under that option."""
+    """The errors as the card treats them; `t0` holds the predictions that scale them under that option.
+
+    No option scales a multiplicative correlated error with each measured value: that is d'Agostini's bias.
+    """
     follows = ~data.absolute
     inverse = np.divide(1.0, data.values, out=np.zeros(data.points), where=follows)
     own = inverse * (settings.errors == "scaled")
@@ -94,7 +121,8 @@ def error_model(data: Data, settings: LikelihoodSettings, t0: Array | None) -> E
     if t0 is not None:
         return replace(model, relative=0 * model.relative, absolute=model.sources(model.scales(t0)))
     if settings.normalisation == "offset":
-        weights = follows / model.variances(data.values)
+        # The offset that moves a set's best overall scale as much as its normalisation does.
+        weights = follows * data.values / model.variances(data.values)
         level = np.zeros(data.points)
         for points in data.slices:
             if follows[points].any():

@@ -46,7 +46,7 @@ class Intervals:
 
     def in_widths(self, values: Array) -> Array:
         """NaN for a quantity without an uncertainty."""
-        return values / np.where(self.half_width > 0, self.half_width, np.nan)
+        return values / np.where(self.half_width > 1e-10 * np.abs(self.centre), self.half_width, np.nan)
 
     def select(self, columns: Sequence[int]) -> "Intervals":
         return Intervals(self.centre[columns], self.lower[:, columns], self.upper[:, columns], self.sound)

@@ -13,7 +13,7 @@ from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.covariance import ErrorModel, error_model
+from mcmcpdf.model.covariance import ErrorModel, check_effect, error_model
 from mcmcpdf.model.likelihood import Chi2Parts, Likelihood
 from mcmcpdf.model.parametrisation import Parametrisation, has_factors, term_flavours
 from mcmcpdf.model.positivity import Positivity, Walls, build_walls
@@ -65,7 +65,8 @@ class Posterior:
     @classmethod
     def from_card(cls, path: str | PathLike[str]) -> Self:
         card = load_card(Path(path))
-        return cls.build(card, load_data(card.data))
+        check_effect(card, data := load_data(card.data))
+        return cls.build(card, data)
 
     @classmethod
     def build(cls, card: Card, data: Data, map: Map = map) -> Self:

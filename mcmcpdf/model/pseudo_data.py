@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
+from mcmcpdf.arrays import Array, Map
 from mcmcpdf.errors import InputError
 from mcmcpdf.inference.hessian import covariance_at
 from mcmcpdf.inference.minimise import minimise
@@ -49,20 +49,23 @@ class Truth:
     values: dict[str, float]
 
 
-def truth_of(source: Posterior, theta: Array, posterior: Posterior, names: Sequence[str]) -> Truth:
-    """The PDFs of `source` at theta, as the truth behind the data of `posterior`, perhaps of another card.
+def truth_of(source: Posterior, theta: Array, quantities: Quantities, map: Map = map) -> Truth:
+    """The PDFs of `source` at theta, as the truth behind `quantities`, which may be of another card.
 
     Parameters of the PDFs have true values only if both cards have the same `pdfs`.
     """
+    posterior, names = quantities.posterior, quantities.names
     ours, theirs = posterior.card, source.card
     if source.data is posterior.data:
         predictions = source.predictions(theta)[0]
     else:
-        operator = build_operator(theirs.model_copy(update={"data": ours.data}), posterior.data)
+        operator = build_operator(theirs.model_copy(update={"data": ours.data}), posterior.data, map=map)
         predictions = source.observable(operator)(theta)[0]
     parameters = theirs.fixed | dict(zip(source.names, theta.tolist(), strict=True))
     shared = ours.free_names if ours.pdfs == theirs.pdfs else theory_parameters(ours)
-    pdfs = Quantities(source, filter(is_pdf, names))
+    pdfs = Quantities(
+        source, filter(is_pdf, names), map, quantities.operator if source is posterior else None
+    )
     known = {name: parameters[name] for name in shared if name in parameters}
     known |= dict(zip(pdfs.names, pdfs(theta)[0].tolist(), strict=True))
     for each, points in zip(posterior.data.sets, posterior.data.slices, strict=True):

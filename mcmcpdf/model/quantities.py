@@ -1,5 +1,6 @@
 """The quantities whose uncertainties are compared: parameters, PDF values and predictions, by name."""
 
+import copy
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -17,6 +18,7 @@ MOST_QUANTITIES = 1000
 _NUMBER = r"\s*((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*"
 _PDF = re.compile(rf"(\w+)\({_NUMBER},{_NUMBER}\)")
 _PREDICTION = re.compile(r"(.+)\[(\d{1,9})\]")
+_CONSTANT = 1e-10  # a relative change that is only rounding
 _USUAL_FLAVOURS = ("g", "uv", "dv", "ubar", "dbar")
 _USUAL_X = (0.001, 0.01, 0.1, 0.4)
 
@@ -38,10 +40,12 @@ def usual_names(posterior: Posterior, q2: float = 10.0) -> list[str]:
 class Quantities:
     """`Bg` is a parameter, `g(0.01,10)` is x f at that x and Q², and `SET[3]` is a prediction.
 
-    A prediction's number counts the set's fitted points from 0.
+    A prediction's number counts the set's fitted points from 0. The `operator` of the same names saves time.
     """
 
-    def __init__(self, posterior: Posterior, names: Iterable[str], map: Map = map) -> None:
+    def __init__(
+        self, posterior: Posterior, names: Iterable[str], map: Map = map, operator: Operator | None = None
+    ) -> None:
         self.posterior, self.names = posterior, tuple(dict.fromkeys(names))
         if len(self.names) > MOST_QUANTITIES:
             raise InputError(f"{len(self.names):,} quantities are more than the limit of {MOST_QUANTITIES:,}")
@@ -50,10 +54,10 @@ class Quantities:
         self._places = list(dict.fromkeys((float(x), float(q2)) for _, x, q2 in pdfs))
         # Each quantity is a column of the parameters (0), the predictions (1) or the PDF values (2).
         self._kinds, self._columns = np.array([self._locate(name) for name in self.names]).reshape(-1, 2).T
-        self._operator: Operator | None = None
-        if pdfs:
+        self.operator = operator
+        if pdfs and operator is None:
             x, q2 = np.transpose(self._places)
-            self._operator = pdf_operator(posterior.card, self._flavours, x, q2, map)
+            self.operator = pdf_operator(posterior.card, self._flavours, x, q2, map)
 
     def _locate(self, name: str) -> tuple[int, int]:
         data = self.posterior.data
@@ -72,6 +76,21 @@ class Quantities:
             f"such as g(0.01,10), or a prediction such as {data.sets[0].name}[0]"
         )
 
+    def select(self, names: Iterable[str]) -> "Quantities":
+        chosen = copy.copy(self)
+        chosen.names = tuple(names)
+        rows = [self.names.index(name) for name in chosen.names]
+        chosen._kinds, chosen._columns = self._kinds[rows], self._columns[rows]
+        return chosen
+
+    def varying(self, theta: Array, required: Sequence[str] = ()) -> list[str]:
+        """The names of those that depend on the parameters near this point."""
+        change = np.abs(self.jacobian(theta)) @ (np.abs(theta) + 0.1)
+        names = [self.names[at] for at in np.flatnonzero(change > _CONSTANT * np.abs(self(theta)[0]))]
+        if constant := [name for name in required if name not in names]:
+            raise InputError(f"{constant[0]} depends on no free parameter, so it has no uncertainty")
+        return names
+
     def __len__(self) -> int:
         return len(self.names)
 
@@ -81,8 +100,8 @@ class Quantities:
     @cached_property
     def _predictors(self) -> dict[int, Predictor]:
         found = {1: self.posterior.predictor}
-        if self._operator is not None:
-            found[2] = self.posterior.observable(self._operator)
+        if self.operator is not None:
+            found[2] = self.posterior.observable(self.operator)
         return {kind: predictor for kind, predictor in found.items() if kind in self._kinds}
 
     def __call__(self, theta: Array) -> Array:

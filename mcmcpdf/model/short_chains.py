@@ -21,13 +21,14 @@ from mcmcpdf.model.sampling import tune
 from mcmcpdf.model.streams import Stream, generator
 
 CHAINS = 64
-R_HAT_LIMIT = 1.05
+R_HAT_LIMIT = 1.1
 ESS_LIMIT = 400
 
 _CHEAP_DRAWS = ((60, 120), (100, 200, 400))  # for each chain, in all; the first quarter is discarded
-_TUNED_DRAWS = (200, 600, 1800)
+_TUNED_DRAWS = (200, 600)
 _FORCE_POINTS = 60  # for each parameter
 _PILOT_DRAWS = 20
+_BETWEEN_JUMPS = 3  # draws; short chains must change mode more often than long ones
 _DRAWS_TO_LEARN = 60  # for each parameter
 _FURTHEST = 4.0  # standard deviations by which a chart is moved
 _NEGLIGIBLE_WEIGHT = 5e-3  # of a mode, relative to the heaviest
@@ -122,9 +123,12 @@ def _until_mixed(posterior: Posterior, tuning: Tuning, lengths: tuple[int, ...])
     stream = generator(posterior.card.seed, Stream.CHAINS, lengths[0])
     theta = start_chains(posterior, tuning, CHAINS, stream)[:, None]
     for length in lengths:
-        last, thin = np.ascontiguousarray(theta[:, -1]), posterior.card.sampler.thin
-        more = run_chains(posterior, tuning, last, length - theta.shape[1], stream, thin)
-        theta = np.concatenate([theta, more.theta], axis=1)
+        while missing := length - theta.shape[1]:
+            last, thin = np.ascontiguousarray(theta[:, -1]), posterior.card.sampler.thin
+            draws = min(missing, _BETWEEN_JUMPS) if len(tuning.charts) > 1 else missing
+            theta = np.concatenate(
+                [theta, run_chains(posterior, tuning, last, draws, stream, thin).theta], axis=1
+            )
         kept = theta[:, length // 4 :]
         if all(map(_mixed, np.moveaxis(kept, 2, 0))):
             return kept, True

@@ -6,6 +6,7 @@ from pathlib import Path
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
+from mcmcpdf.model.covariance import check_effect
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.job import Job, content, flatten
@@ -28,7 +29,9 @@ def posterior_of(session: Session, card: Card) -> Posterior:
 
 def read_data(session: Session, card: Card) -> Data:
     with session.phase("data", saved=False) as map:
-        return load_data(card.data, map=map)
+        data = load_data(card.data, map=map)
+    check_effect(card, data)
+    return data
 
 
 def build_posterior(session: Session, card: Card, data: Data) -> Posterior:

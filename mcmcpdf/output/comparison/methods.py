@@ -62,10 +62,12 @@ class Comparison:
         self.result, self.q2, self._map = result, q2, map
         self.fit: Fit | None = result.fit
         self.posterior = result.posterior.changed(centre=self.fit and self.fit.values)
-        self.quantities = Quantities(self.posterior, [*usual_names(self.posterior, q2), *quantities], map)
+        wanted = Quantities(self.posterior, [*usual_names(self.posterior, q2), *quantities], map)
+        self.quantities = wanted.select(wanted.varying(result.theta[0], required=quantities))
         self.names = self.quantities.names
         self.parameters = [name for name in self.names if name in result.names]
         self.chosen = list(dict.fromkeys([*self.parameters, *quantities]))
+        self.has_tolerance = tolerance is not None
         self.tolerance = tolerance or methods.joint_tolerance(len(result.names))
         self.reference = "posterior" if result.stored.chains else "replicas"
         samples = {"replicas": result.replicas, self.reference: result}
@@ -121,9 +123,9 @@ class Comparison:
         if not (self.fit and self.result.stored.chains):
             return None
         rise = 2 * (self.posterior.log_density(self.fit.values)[0] - self.result.stored.stat("lp"))
-        ours, theirs = (self.intervals[name].half_width for name in ("posterior", "hessian"))
-        pdfs = np.array([is_pdf(name) for name in self.names]) & (theirs > 0)
-        ratios = ours[pdfs] / theirs[pdfs] if pdfs.any() else np.full(1, np.nan)
+        ratios = self.intervals["hessian"].in_widths(self.intervals["posterior"].half_width)
+        pdfs = np.array([is_pdf(name) for name in self.names]) & np.isfinite(ratios)
+        ratios = ratios[pdfs] if pdfs.any() else np.full(1, np.nan)
         holding_68, holding_90 = np.quantile(rise, (ONE_SIGMA, 0.9))
         return ChainTolerance(
             rise.mean(), holding_68, holding_90, np.median(ratios), (ratios.min(), ratios.max())

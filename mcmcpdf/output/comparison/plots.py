@@ -60,14 +60,12 @@ def _grid_band(centre: Array, lower: Array, upper: Array) -> Interval:
 
 def pdf_plots(findings: Findings) -> list[Plot]:
     own, bands = findings.comparison, findings.bands
-    styles = {"posterior": POSTERIOR, "replicas": REPLICAS, "dynamic": 3, "tolerance": 4}
     shown = [
         (method, _grid_band(bands[method].centre, bands[method].lower[0], bands[method].upper[0]), style)
-        for method, style in styles.items()
+        for style, method in enumerate((own.reference, "tolerance" if own.has_tolerance else "dynamic"))
         if method in bands
     ]
-    caption = f"68% bands at Q² = {own.q2:g} GeV², and tolerances; the fixed one is {own.tolerance:.3g}."
-    plots = band_plots("tolerances" if own.fit else "bands", caption, shown, own.q2)
+    plots = band_plots("bands", f"68% bands at Q² = {own.q2:g} GeV².", shown, own.q2)
     if own.fit is None:
         return plots
     panels = []

@@ -6,13 +6,14 @@ from mcmcpdf.output.comparison.findings import Findings
 from mcmcpdf.output.comparison.methods import Comparison
 from mcmcpdf.output.plot import Plot
 from mcmcpdf.output.report.section import Section, Subject
+from mcmcpdf.output.table import Table
 
 
 def report_section(subject: Subject) -> Section:
     if subject.result.fit is None:
         return Section("Uncertainty methods", [])
     own = Comparison(subject.result, q2=subject.q2)
-    items: list = [
+    items: list[str | Table | Plot] = [
         *tables.interval_tables(own),
         plots.interval_plot(own),
         *tables.verdict(own, disagreements(own)),

@@ -1,0 +1,110 @@
+"""`compare` on the tiny card, whose posterior is nearly normal."""
+
+import json
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import mcmcpdf
+from mcmcpdf.model.methods import Intervals
+from mcmcpdf.model.pseudo_data import fit_near
+from mcmcpdf.output.closure import closure_plots
+from mcmcpdf.output.comparison.disagreement import UNEXPLAINED, disagreements
+from mcmcpdf.output.comparison.findings import Findings
+from mcmcpdf.output.comparison.sections import as_text, sections
+from mcmcpdf.output.comparison.variations import classify, variation_errors
+from mcmcpdf.output.plot import Plot
+from mcmcpdf.run.building import card_job
+from tests.output.test_report import assert_text_is_clear
+from tests.run.harness import run, tiny_card
+
+
+def only_fitted(card):
+    """As much of a run's result as a variation needs."""
+    posterior = mcmcpdf.Posterior.from_card(card)
+    stored = SimpleNamespace(job=card_job("run", posterior.card, posterior.data))
+    fit = fit_near(posterior, posterior.start[None])
+    return SimpleNamespace(
+        posterior=posterior, card=posterior.card, names=posterior.names, fit=fit, stored=stored
+    )
+
+
+@pytest.fixture(scope="module")
+def varied(tmp_path_factory):
+    changes = {
+        "light": {"theory": {"m_charm": 1.4}},
+        "heavy": {"theory": {"m_charm": 1.7}},
+        "cut": {"data": {"cuts": {"x_min": 0.002}}},
+        "form": {"pdfs": {"dv": {"A": "sum_rule", "B": 0.7, "C": "Cuv + 0.5"}}},
+        "order": {"theory": {"order": "NLO"}},
+    }
+    return {
+        name: only_fitted(tiny_card(tmp_path_factory.mktemp(name), **each)) for name, each in changes.items()
+    }
+
+
+def test_the_command_is_the_same_under_mpi(folder, result, tmp_path):
+    options = ("--json", "--quantity", "tiny[2]", "--tolerance", 4, "-o", tmp_path / "page.html")
+    serial, parallel = (run("compare", folder, *options, ranks=ranks) for ranks in (1, 3))
+    assert serial.returncode == 0 and serial.stdout == parallel.stdout, serial.stderr + parallel.stderr
+    found = json.loads(serial.stdout)
+    value, error = result.fit.values[0], result.fit.errors[0]
+    ends = {method: each["parameters"]["Bg"] for method, each in found["methods"].items()}
+    assert [ends["hessian"][key] for key in ("lower", "centre", "upper")] == pytest.approx(
+        value + error * np.arange(-1, 2)
+    )
+    assert ends["tolerance"]["upper"] == pytest.approx(value + 4 * error)
+    assert ends["posterior"]["lower"] == pytest.approx(
+        np.quantile(result.samples["Bg"], 0.1587), abs=0.01 * error
+    )
+    assert found["chain_tolerance"]["mean"] == pytest.approx(3, abs=0.15)
+    assert found["chain_tolerance"]["holding_68"] == pytest.approx(3.53, abs=0.2)
+    assert found["chain_tolerance"]["matching"] == pytest.approx(1, abs=0.05)
+    assert all(found["profiles"]["tiny[2]"]["converged"])
+    assert (tmp_path / "page_figures" / "envelope.pdf").exists()
+
+
+def test_a_disagreement_is_found_and_not_explained_away(result):
+    comparison = mcmcpdf.Comparison(result)
+    assert not [each for each in disagreements(comparison) if each.quantity == "Cuv"]
+    hessian = comparison.intervals["hessian"]
+    comparison.intervals["hessian"] = replace(hessian, upper=hessian.upper + hessian.half_width)
+    (found,) = [each for each in disagreements(comparison) if each.quantity == "Cuv"]
+    assert (found.method, found.cause) == ("hessian", UNEXPLAINED)
+    assert found.distance == pytest.approx(1, abs=0.1)
+
+
+def test_variations_combine_by_kind(result, varied):
+    variations = classify(result, varied)
+    assert [each.kind for each in variations.values()] == ["model"] * 3 + ["parametrisation", "theory"]
+    experimental = Intervals(np.zeros(1), np.full((2, 1), -0.01), np.full((2, 1), 0.02))
+    errors = variation_errors(result, variations, ["Bg"], experimental)
+    shift = {name: each.fit.values[0] - result.fit.values[0] for name, each in varied.items()}
+    for side, (sign, own) in enumerate([(-1, 0.01), (1, 0.02)]):
+        light, heavy, *rest = (max(sign * each, 0) for each in shift.values())
+        assert errors["model"][side, 0] == pytest.approx(np.hypot(max(light, heavy), rest[0]))
+        assert errors["total"][side, 0] == pytest.approx(np.linalg.norm([own, max(light, heavy), *rest]))
+
+
+def test_a_run_of_the_same_model_is_no_variation(result, unconverged):
+    with pytest.raises(mcmcpdf.InputError, match="varies nothing"):
+        classify(result, {"short": mcmcpdf.load(unconverged)})
+
+
+def test_figures_are_clear(result, varied):
+    findings = Findings(mcmcpdf.Comparison(result), varied, 0.05)
+    page = sections(findings)
+    assert "7.87" in as_text(page) and findings.as_json()["bands"]["Bg"]["total"]["up"] > 0
+    study = mcmcpdf.closure(result.posterior, mcmcpdf.Plan(2, ["hessian", "replicas", "calibration"]))
+    for plot in [
+        *(item for each in page for item in each.items if isinstance(item, Plot)),
+        *closure_plots(study),
+    ]:
+        assert_text_is_clear(plot)
+
+
+def test_a_failed_run_is_compared_but_exits_3(unconverged, tmp_path):
+    job = run("compare", unconverged, "-o", tmp_path / "page.html")
+    assert job.returncode == 3 and "Not to be trusted" in job.stdout, job.stderr
