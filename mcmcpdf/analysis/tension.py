@@ -12,6 +12,7 @@ from mcmcpdf.arrays import Array
 FALSE_ALARMS = 0.01  # the chance that any of a family of tests fails on consistent data
 
 _MOST_SUSPECTS = 10
+_OFFSET_PRIOR = 1e3  # the width that stands for a free normalisation
 
 
 class SetTest(NamedTuple):
@@ -58,7 +59,8 @@ class LinearModel:
         for number in without:
             gram -= self._table[self._slices[number]].T @ self._table[self._slices[number]]
         used = [*range(self._size), *(self._size + number for number in freed)]
-        covariance = np.linalg.inv(gram[np.ix_(used, used)] + np.eye(len(used)))
+        prior = np.diag(np.repeat([1, _OFFSET_PRIOR**-2], [self._size, len(freed)]))
+        covariance = np.linalg.inv(gram[np.ix_(used, used)] + prior)
         values = covariance @ gram[used, -1]
         return Solution(float(gram[-1, -1] - gram[used, -1] @ values), values, covariance)
 

@@ -7,18 +7,20 @@ from mcmcpdf.model.covariance import ErrorModel
 from mcmcpdf.model.likelihood import Whitening
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.predictor import chunks
+from mcmcpdf.model.student import student_slopes, student_terms
 
 
 class LeastSquares:
     """(data - T)ᵀ C⁻¹ (data - T) plus the prior's penalty, for a frozen covariance C.
 
+    The likelihood's offsets, scales and heavy tails apply, so that a search is not misled by what they allow.
     A linear operator is reduced by QR to as many residuals as it has inputs, whatever the number of points.
     """
 
     def __init__(self, posterior: Posterior, frozen: ErrorModel) -> None:
         self.posterior = posterior
         self.whitening = Whitening(frozen)
-        matrix = None if posterior.set_parameters else posterior.state.basis.operator.matrix
+        matrix = None if posterior.card.likelihood.allows_tension else posterior.state.basis.operator.matrix
         self._reduction = None if matrix is None else np.linalg.qr(self.whitening(matrix.T).T)
 
     def against(self, values: Array, prior_shifts: Array | None = None) -> "_Objective":
@@ -41,8 +43,13 @@ class LeastSquares:
             predictions, allowed, pull_back = predictor.evaluate(theta)
             adjusted = self.posterior.adjust(theta, predictions, targets)
             residuals = self.whitening(adjusted.residuals)
-            chi2 = np.vecdot(residuals, residuals) + adjusted.logarithm
-            on_theory, direct = adjusted.pull_back(0.0, 2 * self.whitening.pull_back(residuals))
+            if outliers := self.posterior.card.likelihood.outliers:
+                degrees = outliers.degrees_of_freedom
+                terms, slopes = student_terms(residuals, degrees), student_slopes(residuals, degrees)
+            else:
+                terms, slopes = residuals**2, 2 * residuals
+            chi2 = terms.sum(axis=1) + adjusted.logarithm
+            on_theory, direct = adjusted.pull_back(0.0, self.whitening.pull_back(slopes))
             gradient = pull_back(on_theory) + direct
         else:
             values, allowed, pull_back = predictor.parametrisation.node_values(theta)

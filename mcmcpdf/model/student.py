@@ -11,6 +11,14 @@ from mcmcpdf.model.covariance import ErrorModel
 from mcmcpdf.model.likelihood import Chi2Parts, Likelihood, Whitening
 
 
+def student_terms(whitened: Array, degrees: float) -> Array:
+    return (degrees + 1) * np.log1p(whitened**2 / degrees)
+
+
+def student_slopes(whitened: Array, degrees: float) -> Array:
+    return 2 * (degrees + 1) * whitened / (degrees + whitened**2)
+
+
 class StudentLikelihood:
     """Each whitened residual z follows Student's t: χ² = Σ (ν + 1) ln(1 + z²/ν) plus a constant.
 
@@ -25,7 +33,7 @@ class StudentLikelihood:
         self._constants = np.log(self._frozen.constant / errors.variances(errors.measured)) - 2 * peak
 
     def _terms(self, whitened: Array) -> Array:
-        return (self._degrees + 1) * np.log1p(whitened**2 / self._degrees) + self._constants
+        return student_terms(whitened, self._degrees) + self._constants
 
     def evaluate(
         self, predictions: Array, residuals: Array, with_derivatives: bool
@@ -33,7 +41,7 @@ class StudentLikelihood:
         whitened = self._whitening(residuals)
 
         def derivatives() -> tuple[Array, Array]:
-            slopes = 2 * (self._degrees + 1) * whitened / (self._degrees + whitened**2)
+            slopes = student_slopes(whitened, self._degrees)
             return np.zeros_like(predictions), self._whitening.pull_back(slopes)
 
         return self._terms(whitened).sum(axis=1), derivatives
