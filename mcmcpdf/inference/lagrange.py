@@ -7,6 +7,7 @@ Rounds that miss the height adjust c and double k (Bertsekas's exponential metho
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -21,8 +22,9 @@ Quantity = Callable[[Array, Array], tuple[Array, Array]]
 
 _ROUNDS = 8
 _RESTARTS = 4
-_QUICK_STEPS = 9
-_LEVEL = 1e-3  # a squared gradient, in Hessian errors, that needs no further search
+_STIFFEST = 64.0
+_QUICK_STEPS = 8
+_LEVEL = 0.01  # a squared gradient, in Hessian errors, that needs no further search
 _FIRST_STIFFNESS = 0.5
 _NEAR = 0.06  # a point within this share of its height is taken to it along the profile's slope
 _SETTLED = 1e-3  # a move, in Hessian errors, below which a quantity has met its limit
@@ -42,6 +44,81 @@ class ProfilePoints:
     converged: Array
 
 
+class _Search:
+    """One row for each quantity and height."""
+
+    def __init__(
+        self,
+        quantity: Quantity,
+        which: Array,
+        goal: Array,
+        minimum: tuple[Array, Array],
+        bounds: tuple[Array, Array],
+    ) -> None:
+        self.quantity, self.which, self.goal, self.bounds = quantity, which, goal, bounds
+        self.centre, self.covariance = minimum
+        self.best, gradient = quantity(np.tile(self.centre, (len(which), 1)), which)
+        errors = np.sqrt(np.vecdot(gradient @ self.covariance, gradient))
+        self.varying, self.errors = np.flatnonzero(errors > 0), np.where(errors > 0, errors, 1)
+        self.pull, self.stiffness = 2 * goal / self.errors, np.full(len(goal), _FIRST_STIFFNESS)
+        self.theta = self.centre + (gradient @ self.covariance) * (goal / self.errors)[:, None]
+
+    def _draw_in(self, excess: Excess) -> None:
+        """Move the points towards the minimum where χ² is far above its height."""
+        rows = self.varying
+        for _ in range(30):
+            if not len(rows := rows[~(excess(self.theta[rows])[0] < 3 * self.goal[rows] ** 2 + 1)]):
+                break
+            self.theta[rows] = self.centre + 0.7 * (self.theta[rows] - self.centre)
+
+    def _objective(self, excess: Excess, rows: Array, points: Array, subset: Array) -> tuple[Array, Array]:
+        own, points = rows[subset], np.clip(np.nan_to_num(points), *self.bounds)
+        (rise, slope), (value, direction) = excess(points), self.quantity(points, self.which[own])
+        height, pull, stiffness = self.goal[own] ** 2, self.pull[own], self.stiffness[own]
+        weight = np.exp(stiffness * (rise / height - 1))
+        total = weight * height / stiffness - pull * (value - self.best[own])
+        return np.where(np.isfinite(total), total, np.inf), weight[:, None] * slope - pull[
+            :, None
+        ] * direction
+
+    def _solve(self, excess: Excess, rows: Array) -> Array:
+        """Move the rows to their minima, and say which got there. Most need no measured Hessian."""
+        objective = partial(self._objective, excess, rows)
+        theta = minimise(objective, self.theta[rows], *self.bounds, self.covariance, 0, _QUICK_STEPS).values
+        with np.errstate(all="ignore"):
+            slope = objective(theta, np.arange(len(rows)))[1]
+            solved = np.vecdot(slope @ self.covariance, slope) < _LEVEL
+        if len(rest := np.flatnonzero(~solved)):
+            objective = partial(self._objective, excess, rows[rest])
+            descent = minimise(objective, theta[rest], *self.bounds, restarts=_RESTARTS)
+            theta[rest], solved[rest] = descent.values, descent.converged
+        self.theta[rows] = np.clip(theta, *self.bounds)
+        return solved
+
+    def run(self, excess: Excess) -> ProfilePoints:
+        self._draw_in(excess)
+        rows, count = self.varying, len(self.goal)
+        found = ProfilePoints(self.best.copy(), np.zeros(count), self.best.copy(), np.ones(count, dtype=bool))
+        found.values[rows] = np.nan
+        for _ in range(_ROUNDS):
+            if not len(rows):
+                break
+            solved, theta, goal = self._solve(excess, rows), self.theta[rows], self.goal[rows]
+            values, rise = self.quantity(theta, self.which[rows])[0], excess(theta)[0]
+            ratio = np.sqrt(rise.clip(1e-12, 1e12)) / np.abs(goal)
+            easing = np.exp((self.stiffness[rows] * (1 - ratio**2)).clip(-30, 30))  # the multiplier over c
+            arrived = solved & (np.abs(ratio - 1) < _NEAR)
+            limited = (np.abs(values - found.values[rows]) < _SETTLED * self.errors[rows]) & (ratio < 1)
+            step = 2 * goal**2 * ratio * (1 - ratio) / (self.pull[rows] * easing)
+            found.values[rows], found.excess[rows] = values, rise
+            found.ends[rows] = values + np.where(arrived, step, 0)
+            going = ~(arrived | limited)
+            found.converged[rows], rows = ~going, rows[going]
+            self.pull[rows] *= (easing / ratio).clip(0.1, 10)[going]
+            self.stiffness[rows] = np.minimum(2 * self.stiffness[rows], _STIFFEST)
+        return found
+
+
 def profile(
     excess: Excess,
     quantity: Quantity,
@@ -51,65 +128,6 @@ def profile(
     bounds: tuple[Array, Array],
 ) -> ProfilePoints:
     """Profile the quantities `indices` about the `minimum`, which is its place and covariance."""
-    centre, covariance = minimum
     which, goal = (grid.ravel() for grid in np.meshgrid(indices, heights, indexing="ij"))
-    best, gradient = quantity(np.tile(centre, (len(which), 1)), which)
-    errors = np.sqrt(np.vecdot(gradient @ covariance, gradient))
-    rows = np.flatnonzero(errors > 0)
-    errors[errors == 0] = 1
-    pull, stiffness = 2 * goal / errors, _FIRST_STIFFNESS
-    theta = _starts(excess, centre, (gradient @ covariance) * (goal / errors)[:, None], goal**2)
-    found = ProfilePoints(best.copy(), np.zeros(len(best)), best.copy(), np.ones(len(best), dtype=bool))
-
-    def objective(points: Array, subset: Array) -> tuple[Array, Array]:
-        own, points = rows[subset], np.clip(np.nan_to_num(points), *bounds)
-        (rise, slope), (value, direction) = excess(points), quantity(points, which[own])
-        weight = np.exp(stiffness * (rise / goal[own] ** 2 - 1))
-        total = weight * goal[own] ** 2 / stiffness - pull[own] * (value - best[own])
-        total_slope = weight[:, None] * slope - pull[own, None] * direction
-        return np.where(np.isfinite(total), total, np.inf), total_slope
-
-    def solve() -> Array:
-        """Move `rows` to their minima, and say which got there. Most need no measured Hessian."""
-        theta[rows] = minimise(objective, theta[rows], *bounds, covariance, 0, _QUICK_STEPS).values
-        with np.errstate(all="ignore"):
-            slope = objective(theta[rows], np.arange(len(rows)))[1]
-            solved = np.vecdot(slope @ covariance, slope) < _LEVEL
-        if len(rest := np.flatnonzero(~solved)):
-            descent = minimise(
-                lambda points, some: objective(points, rest[some]),
-                theta[rows[rest]],
-                *bounds,
-                restarts=_RESTARTS,
-            )
-            theta[rows[rest]], solved[rest] = descent.values, descent.converged
-        return solved
-
-    for _ in range(_ROUNDS):
-        if not len(rows):
-            break
-        solved = solve()
-        theta[rows] = np.clip(theta[rows], *bounds)
-        values, rise = quantity(theta[rows], which[rows])[0], excess(theta[rows])[0]
-        ratio = np.sqrt(rise.clip(min=1e-12)) / np.abs(goal[rows])
-        multiplier = pull[rows] * np.exp((stiffness * (1 - ratio**2)).clip(-30, 30))
-        arrived = solved & (np.abs(ratio - 1) < _NEAR)
-        limited = (np.abs(values - found.values[rows]) < _SETTLED * errors[rows]) & (ratio < 1) & ~arrived
-        step = 2 * goal[rows] ** 2 * ratio * (1 - ratio) / multiplier
-        found.values[rows], found.excess[rows] = values, rise
-        found.ends[rows] = values + np.where(arrived, step, 0)
-        found.converged[rows] = arrived | limited
-        pull[rows] *= (multiplier / pull[rows] / ratio).clip(0.1, 10)
-        stiffness *= 2
-        rows = rows[~found.converged[rows]]
+    found = _Search(quantity, which, goal, minimum, bounds).run(excess)
     return ProfilePoints(*(field.reshape(len(indices), -1) for field in vars(found).values()))
-
-
-def _starts(excess: Excess, centre: Array, steps: Array, heights: Array) -> Array:
-    """The quadratic approximation's points, drawn in where the true χ² is far higher."""
-    for _ in range(30):
-        far = ~(excess(centre + steps)[0] < 3 * heights + 1)
-        if not far.any():
-            break
-        steps[far] *= 0.7
-    return centre + steps

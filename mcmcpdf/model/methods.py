@@ -1,7 +1,6 @@
 """Each uncertainty method's intervals for some quantities, from a fit or from samples."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -9,10 +8,9 @@ from mcmcpdf.analysis import ONE_SIGMA
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.inference.envelope import unit_vectors
 from mcmcpdf.inference.hessian import asymmetric_errors, chi2_limits, eigenvectors, reach
-from mcmcpdf.inference.lagrange import ProfilePoints, profile
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.predictor import chunks
+from mcmcpdf.model.profiles import profiles
 from mcmcpdf.model.quantities import Quantities
 from mcmcpdf.model.streams import Stream, generator
 from mcmcpdf.records import record
@@ -22,8 +20,6 @@ SIGMAS = np.array([1.0, 1.959964])  # of a normal distribution at LEVELS
 CONTOUR_POINTS = 500
 GAUSSIAN_POINTS = 2000
 FROM_FIT = ("hessian", "asymmetric", "tolerance", "dynamic", "lagrange", "envelope", "gaussian")
-
-_PROFILE_ROWS = 128  # in one task
 
 
 @record
@@ -169,31 +165,6 @@ def gaussian(posterior: Posterior, fit: Fit, quantities: Quantities) -> Interval
         (GAUSSIAN_POINTS, len(fit.values))
     )
     return of_samples(quantities(_within_support(posterior, fit, standard)), fit.valid)
-
-
-def _profile_some(
-    posterior: Posterior, fit: Fit, quantities: Quantities, heights: Array, indices: Array
-) -> ProfilePoints:
-    lowest = posterior.objective(fit.values)[0]
-
-    def above(theta: Array) -> tuple[Array, Array]:
-        value, gradient = posterior.objective(theta)
-        return value - lowest, gradient
-
-    bounds = (posterior.lower, posterior.upper)
-    covariance = fit.covariance + np.diag(1e-10 * fit.errors**2)  # positive despite rounding
-    return profile(above, quantities.each, indices, heights, (fit.values, covariance), bounds)
-
-
-def profiles(
-    posterior: Posterior, fit: Fit, quantities: Quantities, heights: Array, map: Map = map
-) -> ProfilePoints:
-    """Each quantity's χ² profile at these signed values of √Δχ²."""
-    indices = np.arange(len(quantities))
-    tasks = [indices[part] for part in chunks(len(indices), max(1, _PROFILE_ROWS // len(heights)))]
-    pieces = map(partial(_profile_some, posterior, fit, quantities, heights), tasks)
-    columns = zip(*(vars(piece).values() for piece in pieces), strict=True)
-    return ProfilePoints(*(np.concatenate(column) for column in columns))
 
 
 def lagrange(posterior: Posterior, fit: Fit, quantities: Quantities, map: Map = map) -> Intervals:

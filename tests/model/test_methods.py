@@ -10,6 +10,7 @@ from mcmcpdf.inference.hessian import eigenvectors
 from mcmcpdf.inference.minuit import minuit
 from mcmcpdf.model import methods
 from mcmcpdf.model.fit import exact_objective, find_fit
+from mcmcpdf.model.profiles import profiles
 from mcmcpdf.model.pseudo_data import fit_near
 from mcmcpdf.model.quantities import Quantities
 from mcmcpdf.model.replicas import fit_replicas
@@ -88,7 +89,7 @@ def test_replicas_and_chains_give_the_closed_form(linear):
 
 def test_profiles_agree_with_minos(hera, hera_fit):
     posterior, names = hera.changed(centre=hera_fit.values), ["ADbar", "CDbar"]
-    found = methods.profiles(posterior, hera_fit, Quantities(posterior, names), np.array([-1.0, 1]))
+    found = profiles(posterior, hera_fit, Quantities(posterior, names), np.array([-1.0, 1]))
     session = minuit(exact_objective(posterior), hera_fit.values, hera.lower, hera.upper, hera_fit.errors)
     columns = [hera.names.index(name) for name in names]
     errors = session.migrad().minos(*columns).merrors.values()
@@ -98,7 +99,7 @@ def test_profiles_agree_with_minos(hera, hera_fit):
 
 def test_the_quick_fit_has_the_curvature_of_the_profiles(hera, hera_fit):
     fit = fit_near(hera, hera_fit.values[None])
-    ends = methods.profiles(hera, fit, Quantities(hera, hera.names), np.array([-0.3, 0.3])).ends
+    ends = profiles(hera, fit, Quantities(hera, hera.names), np.array([-0.3, 0.3])).ends
     np.testing.assert_allclose(np.diff(ends)[:, 0] / 0.6, fit.errors, rtol=0.02)
 
 

@@ -15,6 +15,7 @@ from mcmcpdf.inference.lagrange import ProfilePoints
 from mcmcpdf.model import methods
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.methods import FROM_FIT, Intervals
+from mcmcpdf.model.profiles import profiles
 from mcmcpdf.model.quantities import Quantities, is_pdf, usual_names
 from mcmcpdf.model.replicas import REPLICA_BLOCK, replica_data
 from mcmcpdf.output.ensemble import Ensemble
@@ -106,7 +107,7 @@ class Comparison:
         ):
             raise InputError("a profile needs a quantity, and up to 1000 heights of size 0.01 to 100")
         quantities = Quantities(self.posterior, names, self._map)
-        return methods.profiles(self.posterior, self.fit, quantities, heights, self._map)
+        return profiles(self.posterior, self.fit, quantities, heights, self._map)
 
     @cached_property
     def steps(self) -> dict[str, methods.Steps]:
