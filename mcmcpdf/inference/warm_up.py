@@ -23,13 +23,14 @@ Method = Literal["hmc", "metropolis", "adaptive_metropolis"]
 
 _BLOCKS = 2
 _BLOCK_CHAINS = 64
-_ROUNDS = (12, 16, 24, *[40] * 7)  # transitions in each; later ones are skipped once the draws have settled
+_ROUNDS = (12, 16, 24, *[40] * 5)  # transitions in each; later ones are skipped once the draws have settled
 _FEWEST_ROUNDS = 4
 _LAST_ROUND = 24
 _WALK_ROUNDS = (200, 400, 800)
 _SETTLED = 0.2  # the change of any mean, in standard deviations, or of any ln(standard deviation)
-_SLOW = 0.25  # an autocorrelation from one draw to the next that calls for longer trajectories
+_SLOW = 0.5  # an autocorrelation from one draw to the next that calls for longer trajectories
 _MOST_LEGS = 2
+_EXACT_COST = 15  # of the target's density, in evaluations of the force; typical
 _SETBACK = 0.6  # a map or force that cuts the acceptance by this factor ends the learning
 _SOME_DIVERGE, _MANY_DIVERGE = 1e-3, 0.03  # shares between which one more refinement is worth its cost
 _COVERED = 0.3  # the share of chains
@@ -123,7 +124,7 @@ def _moving(history: Array) -> float:
 def _hmc_rounds(
     problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map
 ) -> Iterator[_Round]:
-    """Each round runs with the map and force fitted to the draws before it. The last is the one to keep."""
+    """Each round runs with the map and force fitted to the draws before it."""
     generator = np.random.default_rng(seed)
     approximate, draws, final = problem.approximate, theta, False
     last = _Round(chart, theta[:, None], 0.0, 0.0)
@@ -193,6 +194,13 @@ def _covers(chart: Chart, theta: Array) -> bool:
         return np.mean((chart.transport.inverse(theta) ** 2).sum(axis=0) < 2 * theta.shape[1] + 10) > _COVERED
 
 
+def _efficiency(finished: _Round) -> float:
+    """Roughly, effective draws for each evaluation of the force."""
+    correlation = 1 - _moving(finished.history) * (1 - _autocorrelation(finished.history))
+    steps = finished.chart.steps * (1 + finished.chart.legs) / 2
+    return (1 - correlation) / (1 + correlation) / (steps + _EXACT_COST)
+
+
 def _finished_chart(target: Target, last: _Round) -> Chart:
     chart, theta = last.chart, last.history[:, -1]
     with np.errstate(all="ignore"):
@@ -208,9 +216,13 @@ def warm_up(
     """Learn a chart for each mode. One whose chains drift into an earlier mode is part of that one."""
     charts: list[Chart] = []
     for mode, mode_seed in zip(modes, seed.spawn(len(modes)), strict=True):
+        rounds: list[_Round] = []
         for last in _rounds(problem, mode, method, mode_seed, map):
             if any(_covers(chart, last.history[:, -1]) for chart in charts):
                 break
+            rounds.append(last)
         else:
-            charts.append(_finished_chart(problem.target, last))
+            # A few chains deep in a funnel can spoil a late map.
+            best = max(rounds[_FEWEST_ROUNDS - 1 :] or rounds[-1:], key=_efficiency)
+            charts.append(_finished_chart(problem.target, best))
     return Tuning(tuple(charts))
