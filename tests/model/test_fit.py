@@ -5,7 +5,8 @@ import csv
 import numpy as np
 import pytest
 
-from mcmcpdf.card import Card
+from mcmcpdf.card import Card, load_card
+from mcmcpdf.data import load_data
 from mcmcpdf.inference.minuit import minuit
 from mcmcpdf.model.fit import exact_objective, find_fit
 from mcmcpdf.model.least_squares import LeastSquares
@@ -73,3 +74,14 @@ def test_replicas_scatter_about_the_t0_fit_and_reach_minuits_minima(hera, hera_f
     for row in range(5):
         session = minuit(objective, centre, hera.lower, hera.upper, hera_fit.errors / 10, row).migrad()
         assert blocks[0].chi2[row] == pytest.approx(session.fval, abs=0.01)
+
+
+def test_a_free_coupling_at_nnlo_gives_xfitters_shipped_result(shared):
+    card = load_card(shared / "cards" / "hera-14p.yaml").model_dump()
+    card["theory"] |= {"order": "NNLO", "alpha_s": "alpha_s"}
+    card["parameters"]["alpha_s"] = {"start": 0.118, "min": 0.09, "max": 0.125}
+    card = Card.model_validate(card)
+    fit = find_fit(Posterior.build(card, load_data(card.data)))
+    assert fit.chi2 <= 1552.3
+    assert fit.values[-1] == pytest.approx(0.1016, abs=0.0005)
+    assert fit.errors[-1] == pytest.approx(0.0017, rel=0.15)
