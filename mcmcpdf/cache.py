@@ -21,6 +21,8 @@ from mcmcpdf.records import pack, unpack
 T = TypeVar("T")
 
 MAX_BYTES = 2 * 1024**3
+# What reading a missing or damaged .npz file raises. Zip checksums reveal altered bytes.
+DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile)
 
 # The code that cached values can depend on.
 _SOURCES = ("cache.py", "records.py", "card/**/*.py", "data/**/*.py", "theory/**/*.py")
@@ -55,9 +57,7 @@ def code_version() -> str:
 def cached(kind: str, key_parts: Any, compute: Callable[[], T]) -> T:
     """The value stored for `key_parts`, or else `compute()`. Both are anything that `pack` takes."""
     path = cache_folder() / f"{kind}-{digest((code_version(), key_parts))}.npz"
-    # A missing or damaged entry is computed again. Zip checksums reveal altered bytes.
-    damaged = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile)
-    with contextlib.suppress(*damaged), path.open("rb") as file, np.load(file) as arrays:
+    with contextlib.suppress(*DAMAGE), path.open("rb") as file, np.load(file) as arrays:
         return unpack(arrays)
     value = compute()
     with contextlib.suppress(OSError):

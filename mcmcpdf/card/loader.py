@@ -16,10 +16,13 @@ from mcmcpdf.errors import InputError
 MAX_CARD_BYTES = MEGABYTE
 MAX_CARD_ENTRIES = 20_000
 
+_LISTED_KEYS = 3
 _INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
 _LEADING_PLACE = re.compile(r"(\w+(?:\.\w+|\[\d+\])+):? ")
 _CAUSES = {
     "model_type": "should be a mapping of keys to values",
+    "model_attributes_type": "should be a mapping such as {kind: normal, mean: 0, sd: 1}",
+    "union_tag_not_found": "the key 'kind' is missing",
     "dict_type": "should be a mapping of keys to values",
     "tuple_type": "should be a list",
     "path_type": "should be a path",
@@ -63,7 +66,8 @@ def _describe(path: Path, tree: Any, lines: Lines, errors: list[ErrorDetails]) -
     )
     where = f"{path}, line {line}" if line else str(path)
     cause = _cause(error)
-    return f"{where}: {cause}" if not place or cause.startswith(place) else f"{where}: {place[:200]}: {cause}"
+    is_placed = cause.startswith((place, re.sub(r"\[(\d+)]", r".\1", place)))
+    return f"{where}: {cause}" if is_placed else f"{where}: {place[:200]}: {cause}"
 
 
 def _steps(error: ErrorDetails) -> tuple[str | int, ...]:
@@ -91,9 +95,11 @@ def _cause(error: ErrorDetails) -> str:
     if kind == "missing":
         return f"the key '{error['loc'][-1]}' is missing"
     if kind == "unknown_key":
-        return (
-            f"unknown key; the nearest valid one is '{nearest(error['ctx']['key'], error['ctx']['valid'])}'"
-        )
+        key, valid = error["ctx"]["key"], error["ctx"]["valid"]
+        listed = f" (of {', '.join(valid)})" if 1 < len(valid) <= _LISTED_KEYS else ""
+        return f"unknown key; the nearest valid one is '{nearest(key, valid)}'{listed}"
+    if kind == "union_tag_invalid":
+        return f"its kind should be one of {error['ctx']['expected_tags']}, not {quoted(value['kind'])}"
     if kind == "value_error":
         return message.removeprefix("Value error, ")
     if value == "":

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.card.pdfs import SUM_RULE, VALENCE, Pdfs, Term
-from mcmcpdf.card.section import Section
+from mcmcpdf.card.section import ONE_OR_MORE, Section
 from mcmcpdf.card.switch import SWITCH
 
 MAX_WEIGHTS = 2000
@@ -35,7 +35,7 @@ class Exponents(Section):
 class Network(Section):
     """`patience` counts the steps without a better validation χ² after which training stops."""
 
-    hidden: tuple[Annotated[int, Field(ge=1, le=200)], ...] = Field(
+    hidden: Annotated[tuple[Annotated[int, Field(ge=1, le=200)], ...], ONE_OR_MORE] = Field(
         default=(16, 12), min_length=1, max_length=4
     )
     validation_fraction: float = Field(default=0.25, ge=0.05, le=0.9)

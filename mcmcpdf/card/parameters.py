@@ -2,6 +2,7 @@
 
 import difflib
 import keyword
+import math
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
@@ -10,6 +11,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from mcmcpdf.card.section import Section
 
 MAX_PARAMETERS = 200
+_FURTHEST_START = 1e6  # in widths of its prior
 
 # Names that the card or the result file uses for something else.
 _RESERVED = ("sum_rule", "chi2", "chain", "draw", "replica")
@@ -18,11 +20,18 @@ _RESERVED = ("sum_rule", "chi2", "chain", "draw", "replica")
 class Uniform(Section):
     kind: Literal["uniform"]
 
+    def distance(self, value: float) -> float:
+        """From the centre, in widths."""
+        return 0.0
+
 
 class Normal(Section):
     kind: Literal["normal"]
     mean: float
     sd: PositiveFloat
+
+    def distance(self, value: float) -> float:
+        return abs(value - self.mean) / self.sd
 
 
 class LogNormal(Section):
@@ -31,6 +40,9 @@ class LogNormal(Section):
     kind: Literal["log_normal"]
     median: PositiveFloat
     sigma: PositiveFloat
+
+    def distance(self, value: float) -> float:
+        return abs(math.log(value) - math.log(self.median)) / self.sigma
 
 
 class Parameter(Section):
@@ -51,6 +63,10 @@ class Parameter(Section):
             raise ValueError(f"start {self.start} is above max {self.max}")
         if isinstance(self.prior, LogNormal) and self.start <= 0:
             raise ValueError(f"a log-normal prior needs a positive start, not {self.start}")
+        if not self.prior.distance(self.start) <= _FURTHEST_START:
+            raise ValueError(
+                f"start {self.start} lies over {_FURTHEST_START:,.0f} widths from its prior's centre"
+            )
         return self
 
 

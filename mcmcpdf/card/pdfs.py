@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from mcmcpdf.card.expression import Expression, evaluate, names_in
-from mcmcpdf.card.section import Section
+from mcmcpdf.card.section import ONE_OR_MORE, Section
 
 SUM_RULE = "sum_rule"
 VALENCE = ("uv", "dv")
@@ -22,7 +22,7 @@ class Factor(Section):
     """A Python function of x and of the arguments. The card holds only its name."""
 
     function: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,99}$")
-    arguments: tuple[Expression, ...] = Field(default=(), max_length=50)
+    arguments: Annotated[tuple[Expression, ...], ONE_OR_MORE] = Field(default=(), max_length=50)
 
 
 class Term(Section):
@@ -33,7 +33,7 @@ class Term(Section):
     C: Expression
     D: Expression | None = None
     E: Expression | None = None
-    chebyshev: tuple[Expression, ...] = Field(default=(), max_length=10)
+    chebyshev: Annotated[tuple[Expression, ...], ONE_OR_MORE] = Field(default=(), max_length=10)
     factor: Factor | None = None
 
     @field_validator("A", mode="before")
@@ -62,11 +62,7 @@ class Term(Section):
         return {key: text for key, text in given.items() if text is not None}
 
 
-def _as_sum(value: Any) -> Any:
-    return [value] if isinstance(value, dict | Term) else value
-
-
-Terms = Annotated[tuple[Term, ...], BeforeValidator(_as_sum), Field(min_length=1, max_length=10)]
+Terms = Annotated[tuple[Term, ...], ONE_OR_MORE, Field(min_length=1, max_length=10)]
 
 
 class Pdfs(Section):

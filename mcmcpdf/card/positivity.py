@@ -1,30 +1,23 @@
 """The `positivity` section of the run card: observables that the prior keeps from going negative."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, PositiveFloat
+from pydantic import Field, PositiveFloat
 
-from mcmcpdf.card.section import Section
+from mcmcpdf.card.section import ONE_OR_MORE, Section
 
 MAX_CONSTRAINED_POINTS = 2000
 
 StructureFunction = Literal["F2", "FL", "F2_charm", "F2_bottom"]
-Flavour = Literal["g", "u", "d", "s", "c", "b", "ubar", "dbar", "uv", "dv", "singlet"]
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-_LIST = BeforeValidator(_as_list)
+Observable = Literal[StructureFunction, "g", "u", "d", "s", "c", "b", "ubar", "dbar", "uv", "dv", "singlet"]
 
 
 class Constraint(Section):
     """Each observable at each x and each Q². The wall at zero has the width `tolerance` × (1 - x)³."""
 
-    observables: Annotated[tuple[StructureFunction | Flavour, ...], _LIST, Field(min_length=1)]
-    x: Annotated[tuple[Annotated[float, Field(ge=1e-6, le=0.95)], ...], _LIST, Field(min_length=1)]
-    q2: Annotated[tuple[PositiveFloat, ...], _LIST, Field(min_length=1)]
+    observables: Annotated[tuple[Observable, ...], ONE_OR_MORE, Field(min_length=1)]
+    x: Annotated[tuple[Annotated[float, Field(ge=1e-6, le=0.95)], ...], ONE_OR_MORE, Field(min_length=1)]
+    q2: Annotated[tuple[PositiveFloat, ...], ONE_OR_MORE, Field(min_length=1)]
     tolerance: float = Field(default=1e-3, ge=1e-6, le=1)
 
     @property
@@ -32,4 +25,4 @@ class Constraint(Section):
         return len(self.observables) * len(self.x) * len(self.q2)
 
 
-Constraints = Annotated[tuple[Constraint, ...], _LIST]
+Constraints = Annotated[tuple[Constraint, ...], ONE_OR_MORE]

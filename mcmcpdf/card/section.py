@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticCustomError
 
@@ -36,6 +36,8 @@ def _as_chosen(field: FieldInfo, value: Any) -> Any:
     """A choice in the field's own spelling, also where it picks one of several kinds of section."""
     if isinstance(value, str):
         return _choices(field.annotation).get(value.lower(), value)
+    if isinstance(value, list) and (choices := _choices(field.annotation)):
+        return [choices.get(word.lower(), word) if isinstance(word, str) else word for word in value]
     tag = field.discriminator
     if isinstance(tag, str) and isinstance(value, dict) and tag in value:
         for kind in get_args(field.annotation):
@@ -62,3 +64,6 @@ def _from_card_folder(path: Path, info: ValidationInfo) -> Path:
 
 # A path in a card: a relative one starts at the card's folder.
 CardPath = Annotated[Path, AfterValidator(_from_card_folder)]
+
+# A list whose brackets may be left out if it has one entry.
+ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])

@@ -36,6 +36,7 @@ def load_data(settings: DataSettings, map: Map = map) -> Data:
         sets.append(outcome)
         _check_size(sets)
     _refuse_duplicates(sets)
+    _refuse_two_forms(sets)
     _refuse_respelled_sources(sets)
     return Data(tuple(sets))
 
@@ -112,6 +113,16 @@ def _refuse_respelled_sources(sets: list[DataSet]) -> None:
                 raise InputError(
                     f"{data_set.name}: the source {quoted(source)} is {quoted(spelling)} in {owner}; "
                     "spell them alike to share it, or else name them apart"
+                )
+
+
+def _refuse_two_forms(sets: list[DataSet]) -> None:
+    """nnpdf-data's HEPDATA sets rebin the other set in their folder, so the two share no points."""
+    for name in (each.name for each in sets if each.name.endswith("-HEPDATA")):
+        for other in sets:
+            if other.name != name and other.name.rpartition("_")[0] == name.rpartition("_")[0]:
+                raise InputError(
+                    f"data.sets: {name} and {other.name} are two forms of one measurement; keep one of them"
                 )
 
 

@@ -1,5 +1,6 @@
 """All sets of a fit as one list of points, with systematic sources merged by name."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
@@ -16,6 +17,8 @@ from mcmcpdf.records import record
 _LARGE_FAMILY = 50
 # A mode this weak, in units of the diagonal variance, changes χ² by about as little.
 _NEGLIGIBLE_VARIANCE = 1e-7
+# nnpdf-data's legacy_dw variants add a 1 to the names that the legacy variants give the same sources.
+_VARIANT_SUFFIX = re.compile(r"^((?:BCDMS|SLAC)[A-Z]+)1$")
 
 
 @record
@@ -76,12 +79,13 @@ class Data:
 
     @cached_property
     def _correlated(self) -> tuple[tuple[str, ...], Array, Array]:
-        names = list(dict.fromkeys(name for data_set in self.sets for name in data_set.sources))
+        own_names = [[_VARIANT_SUFFIX.sub(r"\1", name) for name in each.sources] for each in self.sets]
+        names = list(dict.fromkeys(name for of_set in own_names for name in of_set))
         index = {name: column for column, name in enumerate(names)}
         scaled, fixed = np.zeros((2, self.points, len(names)))
         users: dict[int, list[int]] = defaultdict(list)
         for number, (data_set, rows) in enumerate(zip(self.sets, self.slices, strict=True)):
-            columns = [index[name] for name in data_set.sources]
+            columns = [index[name] for name in own_names[number]]
             scaled[rows, columns] = data_set.correlated * data_set.scaled
             fixed[rows, columns] = data_set.correlated * ~data_set.scaled
             for column in columns:

@@ -15,7 +15,7 @@ from mcmcpdf.card.data import DataSettings
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.predictor import chunks
+from mcmcpdf.model.predictor import Predictor, chunks
 
 Flavour: TypeAlias = str | int
 
@@ -43,6 +43,11 @@ class Ensemble:
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self):,} samples of {len(self.names)} parameters>"
 
+    @property
+    def theory_values(self) -> Array:
+        """The columns of the free ones among α_s and the masses."""
+        return self.posterior.theory_values(self.theta, theory.theory_parameters(self.card))
+
     def thinned(self, count: int) -> "Ensemble":
         """At most `count` rows, evenly spaced."""
         if count < 1:
@@ -54,8 +59,8 @@ class Ensemble:
         """x f(x, Q²), with Q² in GeV². `x` and `q2` broadcast; several flavours add an axis before theirs."""
         x, q2 = np.broadcast_arrays(np.asarray(x, dtype=float), np.asarray(q2, dtype=float))
         flavours = np.array(flavour, dtype=object)
-        operator = theory.pdf_operator(self.card, flavours.ravel().tolist(), x.ravel(), q2.ravel())
-        return self.posterior.observable(operator)(self.theta).reshape(len(self), *flavours.shape, *x.shape)
+        evaluate = self._pdfs(flavours.ravel().tolist(), x.ravel(), q2.ravel())
+        return evaluate(self.theta).reshape(len(self), *flavours.shape, *x.shape)
 
     def band(
         self,
@@ -73,8 +78,7 @@ class Ensemble:
         q2 = np.asarray(q2, dtype=float)
         if not (q2 > 0).all():
             raise InputError("Q² must be positive")
-        values = self.posterior.theory_values(self.theta, theory.theory_parameters(self.card))
-        return theory.alpha_s(self.card, q2.ravel(), values).reshape(len(self), *q2.shape)
+        return theory.alpha_s(self.card, q2.ravel(), self.theory_values).reshape(len(self), *q2.shape)
 
     def luminosity(self, channel: str | tuple[Flavour, Flavour], mass: ArrayLike, sqrt_s: float) -> Array:
         """(1/s) ∫ dx/x f₁(x, M²) f₂(M²/(s x), M²) in GeV⁻², for two protons and energies in GeV.
@@ -94,10 +98,9 @@ class Ensemble:
         logarithms = np.log(masses / sqrt_s)
         x = np.exp(np.outer(logarithms, 1 + nodes))
         flavours = list(dict.fromkeys(flavour for pair in pairs for flavour in pair))
-        operator = theory.pdf_operator(self.card, flavours, x.ravel(), np.repeat(masses**2, len(nodes)))
-        evaluate = self.posterior.observable(operator)
+        evaluate = self._pdfs(flavours, x.ravel(), np.repeat(masses**2, len(nodes)))
         integrals = np.empty((len(self), len(masses)))
-        for rows in chunks(len(self), max(1, _CHUNK_VALUES // operator.points)):
+        for rows in chunks(len(self), max(1, _CHUNK_VALUES // (len(flavours) * x.size))):
             values = evaluate(self.theta[rows]).reshape(-1, len(flavours), *x.shape).swapaxes(0, 1)
             xf = dict(zip(flavours, values, strict=True))
             integrals[rows] = sum((xf[first] * xf[second][..., ::-1]) @ weights for first, second in pairs)
@@ -117,6 +120,13 @@ class Ensemble:
             return self.posterior.predictions(self.theta)
         card = self._card_for(sets, options)
         return self.posterior.observable(theory.build_operator(card, load_data(card.data)))(self.theta)
+
+    def _pdfs(self, flavours: Sequence[Flavour], x: Array, q2: Array) -> Predictor:
+        if not (len(flavours) and x.size):
+            raise InputError("give at least one flavour, one x and one scale")
+        return self.posterior.observable(
+            theory.pdf_operator(self.card, flavours, x, q2, theory=self.theory_values)
+        )
 
     def _card_for(self, sets: Any, options: dict[str, Any]) -> Card:
         if sets is None:

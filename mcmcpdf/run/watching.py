@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mcmcpdf import analysis
+from mcmcpdf.cache import DAMAGE
 from mcmcpdf.errors import InputError
 from mcmcpdf.run.progress import line_of
 from mcmcpdf.store.chains import (
@@ -17,7 +18,6 @@ from mcmcpdf.store.chains import (
     unbroken,
 )
 from mcmcpdf.store.claim import holder
-from mcmcpdf.store.files import DAMAGE
 from mcmcpdf.store.folder import checkpoint_folders, read_job
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import RESULT_NAME, open_result

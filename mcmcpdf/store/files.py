@@ -3,7 +3,6 @@
 import contextlib
 import os
 import uuid
-import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.cache import DAMAGE
 
 PARTIAL = ".partial"
-DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile)
 
 _COUNT = "count"  # A zip file's checksums do not cover its list of members.
 

@@ -20,7 +20,7 @@ from mcmcpdf.theory.coupling import Qcd, fixed_values
 from mcmcpdf.theory.expansion import expand
 from mcmcpdf.theory.flavours import INPUT_FLAVOURS, combination
 from mcmcpdf.theory.grid import Grid
-from mcmcpdf.theory.limits import Q2_MAX, X_MIN, check_coupling, free_bounds
+from mcmcpdf.theory.limits import Q2_MAX, X_MIN, Bounds, check_coupling, free_bounds
 from mcmcpdf.theory.operator import Operator
 
 if TYPE_CHECKING:
@@ -30,6 +30,9 @@ Flavours = Sequence[str | int]
 
 # The interpolation in α_s and the masses treats PDFs as if they had this relative error, summed over points.
 _PRECISION = 1e-3
+# With this many rows at one scale, it is faster to evolve the whole grid than to pull each row back.
+_ROWS_AT_A_SCALE = 100
+_RANGE_MARGIN = 0.01  # around given values of a parameter, as a share of its range
 
 
 def theory_parameters(card: Card) -> tuple[str, ...]:
@@ -118,18 +121,42 @@ def _compute(
     interpolation = grid.interpolation(x)
     for nf in np.unique(active).tolist():
         own = active == nf
+        scales, counts = np.unique(q2[own], return_counts=True)
+        for scale in scales[counts * len(flavours) >= _ROWS_AT_A_SCALE].tolist():
+            at_scale = own & (q2 == scale)
+            matrix[:, at_scale] = interpolation[at_scale] @ evolution.pdfs(flavours, scale, nf)
+            own &= ~at_scale
+        if not own.any():
+            continue
         for rows, flavour in zip(matrix, flavours, strict=True):
             rows[own] = evolution.pull(combination(flavour)[:, None, None] * interpolation[own], q2[own], nf)
     return Operator(grid.x, matrix.reshape(-1, matrix.shape[2]))
 
 
+def _bounds_around(card: Card, theory: Array) -> Bounds:
+    bounds = {}
+    for (name, (low, high)), values in zip(free_bounds(card).items(), theory.T, strict=True):
+        inside, margin = np.nan_to_num(values).clip(low, high), _RANGE_MARGIN * (high - low)
+        bounds[name] = (max(low, inside.min() - margin), min(high, inside.max() + margin))
+    return bounds
+
+
 def pdf_operator(
-    card: Card, flavours: Flavours, x: Array, q2: Array, map: Map = map, active: Array | None = None
+    card: Card,
+    flavours: Flavours,
+    x: Array,
+    q2: Array,
+    map: Map = map,
+    active: Array | None = None,
+    theory: Array | None = None,
 ) -> Operator:
-    """The operator for x f of each flavour in turn, at the paired `x` and `q2`."""
+    """The operator for x f of each flavour in turn, at the paired `x` and `q2`.
+
+    Given the rows `theory`, it spans only their range, which takes fewer nodes than the card's bounds.
+    """
     x, q2 = np.broadcast_arrays(np.atleast_1d(x).astype(float), np.atleast_1d(q2).astype(float))
     _checked_grid(card, flavours, x, q2)
-    bounds = free_bounds(card)
+    bounds = free_bounds(card) if theory is None else _bounds_around(card, theory)
     lightest, heaviest = (_qcd(card, np.array([pair[end] for pair in bounds.values()])) for end in (0, 1))
     below = heaviest.active_flavours(q2) if active is None else np.broadcast_to(active, x.shape)
     # Where a free mass may lie on either side of the scale, both sides are needed.

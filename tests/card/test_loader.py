@@ -45,7 +45,7 @@ def test_paths_start_at_the_card_and_the_card_round_trips(load, tmp_path):
 def test_the_bundled_cards_load():
     paths = list((Path(__file__).parents[2] / "configs").glob("*.yaml"))
     assert paths
-    assert all(load_card(path).free_names for path in paths)
+    assert all(load_card(path).sampled for path in paths)
 
 
 @pytest.mark.parametrize(
@@ -117,3 +117,26 @@ def test_only_a_regular_file_is_read(tmp_path):
     for path, message in ((tmp_path / "none.yaml", "no such file"), (tmp_path, "not a regular file")):
         with pytest.raises(InputError, match=message):
             load_card(path)
+
+
+@pytest.mark.parametrize(
+    ("prior", "cause"),
+    [
+        ("normal", r"should be a mapping such as \{kind: normal"),
+        ("{mean: 0, sd: 1}", "the key 'kind' is missing"),
+        ("{kind: gaussian}", "one of 'uniform', 'normal', 'log_normal', not 'gaussian'"),
+        ("{kind: normal, mean: 0, sigma: 1}", r"\(of kind, mean, sd\)"),
+        ("{kind: normal, mean: 0, sd: 1e-320}", "widths from its prior's centre"),
+        ("{kind: log_normal, median: 1e300, sigma: 1e-9}", "widths from its prior's centre"),
+    ],
+)
+def test_a_bad_prior_is_refused_in_the_cards_terms(load, prior, cause):
+    with pytest.raises(InputError, match=f"line 15: parameters.Bg.*{cause}"):
+        load(CARD.replace("start: 0.001", f"start: 0.001, prior: {prior}"))
+
+
+def test_lists_take_any_case_and_a_single_entry_needs_no_brackets(load):
+    text = CARD.replace("C: 5}", "C: 5, chebyshev: 0.1, factor: {function: bump, arguments: fs}}", 1)
+    card = load(text + "positivity: {observables: [G, Ubar, fl], x: 1d-3, q2: 5}")
+    assert card.positivity[0].observables == ("g", "ubar", "FL")
+    assert (card.pdfs.g[0].chebyshev, card.pdfs.g[0].factor.arguments) == (("0.1",), ("fs",))

@@ -48,9 +48,33 @@ def assert_sound_or_refused(read):
     assert all(values.shape == data.values.shape for values in sample.kinematics.values())
 
 
+OPTIONS = """\
+data: {sets: [a.csv]}
+pdfs:
+  g: {A: sum_rule, B: Bg, C: 5, factor: {function: bump, arguments: [h, 0.1]}}
+  uv: &term {A: 1, B: 0.7, C: 4, chebyshev: [0.1]}
+  dv: *term
+  ubar: *term
+  dbar: *term
+  s: *term
+parameters:
+  Bg: {start: 0, prior: {kind: normal, mean: 0, sd: 1}}
+  h: {start: 1, max: 2, prior: {kind: log_normal, median: 1, sigma: 1}}
+likelihood: {errors: fixed, offsets: true, error_scales: {sigma: 0.3}, outliers: {degrees_of_freedom: 4}}
+positivity: [{observables: [g, FL], x: [0.1, 0.5], q2: 5, tolerance: 0.01}]
+"""
+NETWORK = """\
+data: {sets: [a.csv]}
+pdfs: {network: {hidden: [4, 3], validation_fraction: 0.3, patience: 9, sea: {B: [-0.2, 0], C: [3, 9]}}}
+replicas: {count: 5, normalisation: fitted}
+"""
+
+
+@pytest.mark.parametrize("sample", [CARD, OPTIONS, NETWORK], ids=["plain", "options", "network"])
 @fuzz
-@given(text=mutations(CARD))
-def test_cards(tmp_path, text):
+@given(draw=st.data())
+def test_cards(tmp_path, sample, draw):
+    text = draw.draw(mutations(sample))
     try:
         card = load_card(write(tmp_path / "card.yaml", text))
     except InputError as refusal:

@@ -169,3 +169,21 @@ def test_bad_k_factors_are_refused(tmp_path, text, message):
     given = {"path": write(tmp_path / "my.csv", CSV), "grids": "a", "k_factors": write(tmp_path / "k", text)}
     with pytest.raises(InputError, match=message):
         load(given, grids=tmp_path)
+
+
+@pytest.mark.parametrize("experiment", ["BCDMS", "SLAC"])
+def test_mixed_variants_keep_their_shared_sources(experiment):
+    def with_proton(variant):
+        name = f"{experiment}_NC_NOTFIXED_{{}}_EM-F2".format
+        data = load({"name": name("P"), "variant": variant}, {"name": name("D"), "variant": "legacy_dw"})
+        return covariance(data)[data.slices]
+
+    assert with_proton("legacy").all()
+    np.testing.assert_allclose(with_proton("legacy"), with_proton("legacy_dw"), rtol=1e-4)
+
+
+def test_two_forms_of_one_measurement_are_refused():
+    with pytest.raises(InputError, match="two forms of one measurement"):
+        load(
+            {"name": "NMC_NC_NOTFIXED_P_EM-SIGMARED", "variant": "legacy"}, "NMC_NC_NOTFIXED_P_EM-F2-HEPDATA"
+        )

@@ -103,3 +103,14 @@ def test_estimates_of_user_functions(result):
 def test_bad_requests_are_refused(result, call, cause):
     with pytest.raises(InputError, match=cause):
         call(result)
+
+
+def test_many_points_at_one_scale_agree_with_a_few(free_coupling):
+    x = np.geomspace(1e-4, 0.7, 120)
+    many = free_coupling.xf(["g", "c"], x, 30)
+    np.testing.assert_allclose(many[..., ::17], free_coupling.xf(["g", "c"], x[::17], 30), rtol=1e-4)
+    # One row needs only a sliver of the bounds on α_s.
+    alone = mcmcpdf.Ensemble(free_coupling.posterior, free_coupling.theta[2])
+    np.testing.assert_allclose(alone.xf(["g", "c"], x, 30), many[2:], rtol=1e-4)
+    with pytest.raises(mcmcpdf.InputError, match="at least one"):
+        alone.xf("g", [], 30)

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import mcmcpdf
-from mcmcpdf import InputError, LhapdfSet
+from mcmcpdf import InputError, LhapdfSet, theory
+from mcmcpdf.output.lhapdf.evolved import evolved
 from mcmcpdf.output.lhapdf.export import export_set
 from mcmcpdf.output.lhapdf.files import scientific_rows
+from mcmcpdf.output.lhapdf.knots import x_knots
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.output.members import hessian_members, sample_members, uncertainty
 from tests.run.harness import messages, run
@@ -134,3 +136,21 @@ def test_damaged_sets_are_refused(tmp_path, info, member, cause):
     (folder / "bad_0000.dat").write_text(member)
     with pytest.raises(InputError, match=cause):
         LhapdfSet(folder).band(["g"], X, 10)
+
+
+def test_many_masses_are_interpolated_between_a_few_evolutions(free_theory, monkeypatch):
+    card, x = free_theory.card, x_knots()
+    settings = np.random.default_rng(1).uniform([0.117, 1.4], [0.119, 1.6], (14, 2))
+    inputs = np.repeat(free_theory.posterior.node_values(free_theory.theta[0], theory.input_nodes(x)), 14, 0)
+    evolve, calls = theory.evolve, []
+    monkeypatch.setattr(theory, "evolve", lambda *arguments: calls.append(1) or evolve(*arguments))
+    members = evolved(card, inputs, settings)
+    assert len(calls) == 10
+    row = settings[:, 1].argmin()
+    assert members[row][0].q[-1] == members[row][1].q[0] == pytest.approx(settings[row, 1], rel=1e-14)
+    for active, grid in enumerate(members[row], 3):
+        exact = evolve(
+            card, inputs[:1], settings[row], grid.flavours, x, grid.q**2, np.full(len(grid.q), active)
+        )
+        exact = exact[0].transpose(2, 0, 1)[x < 0.7]
+        assert (abs(grid.values[x < 0.7] - exact) <= 1e-4 * abs(exact).max(axis=1, keepdims=True)).all()

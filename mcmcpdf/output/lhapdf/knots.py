@@ -24,16 +24,30 @@ def x_knots() -> Array:
 
 
 def q_knots(lowest: float, thresholds: Array) -> list[Array]:
-    """The scales of each subgrid. Neighbouring subgrids share the threshold between them."""
-    edges = [lowest, *(mass for mass in thresholds if lowest * (1 + 1e-6) < mass < Q_MAX * (1 - 1e-6)), Q_MAX]
-    return [_subgrid(low, high) for low, high in pairwise(edges)]
+    """Each subgrid's scales (members, knots), for thresholds (members, quarks) with the same `splits`.
+
+    Neighbouring subgrids share the threshold between them. A knot is a smooth function of the thresholds.
+    """
+    inner = thresholds[:, splits(lowest, thresholds[0])]
+    edges = np.pad(inner, ((0, 0), (1, 1)), constant_values=((0, 0), (lowest, Q_MAX)))
+    knots = []
+    for low, high in pairwise(edges.T):
+        widest = np.argmax(high / low)
+        inside = low[:, None] * (high / low)[:, None] ** _fractions(low[widest], high[widest])
+        knots.append(np.column_stack([low, inside, high]))
+    return knots
 
 
-def _subgrid(low: float, high: float) -> Array:
-    """Knots close up smoothly at both ends, where LHAPDF's slopes are one-sided and heavy quarks start."""
+def splits(lowest: float, thresholds: Array) -> Array:
+    """Which thresholds start a subgrid."""
+    return (lowest * (1 + 1e-6) < thresholds) & (thresholds < Q_MAX * (1 - 1e-6))
+
+
+def _fractions(low: float, high: float) -> Array:
+    """The inner knots in ln Q. They close up at the ends, where slopes are one-sided and quarks start."""
     logarithm = np.log(high / low) * (1 - np.cos(np.linspace(0, np.pi, 2000))) / 2
     time = np.log1p(logarithm / math.log(1 + low / _LAMBDA))  # evolution is nearly even in ln ln(Q / Λ)
     position = 8 * time + 22 * np.sqrt(time) - 3 * np.sqrt(time[-1] - time) + logarithm / 2
     count = max(_FEWEST_Q_KNOTS, math.ceil(position[-1] - position[0]))
     inner = np.interp(np.linspace(position[0], position[-1], count)[1:-1], position, logarithm)
-    return np.concatenate([[low], low * np.exp(inner), [high]])
+    return inner / logarithm[-1]
