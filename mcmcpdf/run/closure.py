@@ -17,7 +17,11 @@ from mcmcpdf.store import open_result
 from mcmcpdf.store.folder import checkpoint_folders
 from mcmcpdf.store.job import content, flatten
 
-FILES = "closure[.-]*"  # what the command writes beside the checkpoints
+# What the command writes beside the checkpoints.
+_FILES = (
+    "closure.json",
+    *(f"closure-{name}.{suffix}" for name in ("coverage", "ranks") for suffix in ("pdf", "csv")),
+)
 
 
 def _run_truth(folder: Path) -> tuple[Posterior, Array]:
@@ -34,7 +38,7 @@ def run_closure(
     """`truth` is `fit`, `start`, or the folder of a run of any card, whose best fit is taken."""
     plan = plan.completed(card)
     other = None if truth in ("fit", "start") else _run_truth(Path(truth))
-    earlier = sorted(output.glob(FILES))
+    earlier = [output / name for name in _FILES if (output / name).exists()]
     if earlier and not overwrite and not checkpoint_folders(output):
         raise InputError(f"{earlier[0]} exists. Choose another folder, or replace it with --overwrite.")
     data = read_data(session, card)
@@ -51,6 +55,8 @@ def run_closure(
     job = replace(job, settings=job.settings | flatten(options), targets={"experiments": plan.experiments})
     session.use_folder(output, job, overwrite)
     posterior = Posterior(card, data, session.remember("operator", lambda _: posterior.state, saved=False))
+    for path in earlier if overwrite else ():
+        path.unlink()
     source, theta = other or (posterior, posterior.start)
     if truth == "fit":
         theta = session.remember("truth", partial(best_fit, posterior))
