@@ -23,14 +23,17 @@ Method = Literal["hmc", "metropolis", "adaptive_metropolis"]
 
 _BLOCKS = 2
 _BLOCK_CHAINS = 64
-_ROUNDS = (12, 16, 24, *[40] * 5)  # transitions in each; later ones are skipped once the draws have settled
-_FEWEST_ROUNDS = 4
+# Transitions in each round.
+_FIRST_ROUNDS = (12, 16, 24, 40)
+_SETTLING_ROUNDS = (40, 40, 40)  # while the draws' means or widths still change
+_TAIL_ROUNDS = (80, 120)  # a hard posterior's map needs many draws from its tails
 _LAST_ROUND = 24
 _WALK_ROUNDS = (200, 400, 800)
 _SETTLED = 0.2  # the change of any mean, in standard deviations, or of any ln(standard deviation)
-_SLOW = 0.5  # an autocorrelation from one draw to the next that calls for longer trajectories
-_MOST_LEGS = 2
-_EXACT_COST = 15  # of the target's density, in evaluations of the force; typical
+_SLOW = 0.2  # an autocorrelation from one draw to the next that calls for longer trajectories
+_MOST_LEGS = 3
+_EASY_STEPS = 10  # in a trajectory
+_STRAY = 8.0  # a few draws this far out in the last map belong to another mode, and would spoil the next
 _SETBACK = 0.6  # a map or force that cuts the acceptance by this factor ends the learning
 _SOME_DIVERGE, _MANY_DIVERGE = 1e-3, 0.03  # shares between which one more refinement is worth its cost
 _COVERED = 0.3  # the share of chains
@@ -121,41 +124,58 @@ def _moving(history: Array) -> float:
     return float(np.mean(np.diff(history[..., 0], axis=1) != 0))
 
 
+def _lengths(rounds: list[_Round], thorough: bool) -> Iterator[int]:
+    """The transitions in each round, given the `rounds` so far, which grow as this is read."""
+    yield from _FIRST_ROUNDS
+    for length in _SETTLING_ROUNDS:
+        if _have_settled(rounds[-2].draws, rounds[-1].draws):
+            break
+        yield length
+    if thorough and rounds[-1].chart.steps > _EASY_STEPS:
+        yield from _TAIL_ROUNDS
+    yield _LAST_ROUND
+
+
+def _refitted(problem: Problem, rounds: list[_Round], generator: np.random.Generator) -> Chart:
+    """The last round's chart, with a map and a force fitted to the latest draws."""
+    last, mature = rounds[-1], len(rounds) >= len(_FIRST_ROUNDS)
+    chart, draws = last.chart, last.draws
+    if mature:
+        draws = np.hstack([rounds[-2].history, last.history]).reshape(-1, draws.shape[1])
+        with np.errstate(all="ignore"):
+            usual = np.abs(chart.transport.inverse(draws)).max(axis=0) < _STRAY
+        draws = draws[usual] if usual.mean() > 0.95 else draws
+        if _autocorrelation(last.history) > _SLOW:
+            chart = replace(chart, legs=_MOST_LEGS)
+    if _can_fit(draws):
+        chart = replace(chart, transport=fit_transport(draws, problem.lower, problem.upper))
+    poor = (
+        min(each.force_error for each in rounds[-2:]) > _POOR_FORCE
+        and _moving(last.history) < _POOR_ACCEPTANCE
+    )
+    if chart.force is None or problem.approximate is None or (poor and len(rounds) > 1):
+        return replace(chart, force=None)
+    return replace(chart, force=problem.approximate(_force_points(chart.transport, draws, generator)))
+
+
 def _hmc_rounds(
-    problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map
+    problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map, thorough: bool
 ) -> Iterator[_Round]:
     """Each round runs with the map and force fitted to the draws before it."""
     generator = np.random.default_rng(seed)
-    approximate, draws, final = problem.approximate, theta, False
-    last = _Round(chart, theta[:, None], 0.0, 0.0)
-    for index, length in enumerate(_ROUNDS):
-        final |= index == len(_ROUNDS) - 1
-        chart = replace(
-            chart, force=approximate and approximate(_force_points(chart.transport, draws, generator))
-        )
-        before = last
-        last = _run_round(
-            problem.target, chart, before.history[:, -1], _LAST_ROUND if final else length, seed, map
-        )
-        mature = index + 1 >= _FEWEST_ROUNDS
-        if mature and _moving(last.history) < _SETBACK * _moving(before.history):
-            return
-        yield last
-        if final:
-            return
-        if (
-            min(before.force_error, last.force_error) > _POOR_FORCE
-            and _moving(last.history) < _POOR_ACCEPTANCE
+    rounds: list[_Round] = []
+    if problem.approximate:
+        chart = replace(chart, force=problem.approximate(_force_points(chart.transport, theta, generator)))
+    for length in _lengths(rounds, thorough):
+        if rounds:
+            chart, theta = _refitted(problem, rounds, generator), rounds[-1].history[:, -1]
+        last = _run_round(problem.target, chart, theta, length, seed, map)
+        if len(rounds) >= len(_FIRST_ROUNDS) and _moving(last.history) < _SETBACK * _moving(
+            rounds[-1].history
         ):
-            approximate = None
-        chart, final = last.chart, mature and _have_settled(before.draws, last.draws)
-        if mature and chart.legs < _MOST_LEGS and _autocorrelation(last.history) > _SLOW:
-            chart, final = replace(chart, legs=chart.legs + 1), False
-        draws = (np.hstack([before.history, last.history]) if mature else last.history).reshape(
-            -1, theta.shape[1]
-        )
-        if _can_fit(draws):
-            chart = replace(chart, transport=fit_transport(draws, problem.lower, problem.upper))
+            return
+        rounds.append(last)
+        yield last
 
 
 def _walk_rounds(
@@ -177,7 +197,7 @@ def _walk_rounds(
 
 
 def _rounds(
-    problem: Problem, mode: Mode, method: Method, seed: np.random.SeedSequence, map: Map
+    problem: Problem, mode: Mode, method: Method, seed: np.random.SeedSequence, map: Map, thorough: bool
 ) -> Iterator[_Round]:
     spread = np.minimum(np.sqrt(np.diag(mode.covariance)), problem.upper - problem.lower)
     centre = np.clip(mode.values, problem.lower + 1e-3 * spread, problem.upper - 1e-3 * spread)
@@ -185,20 +205,13 @@ def _rounds(
     z = np.random.default_rng(seed.spawn(1)[0]).standard_normal((len(centre), _BLOCKS * _BLOCK_CHAINS))
     theta = disperse(problem.target, chart.transport, z)
     if method == "hmc":
-        return _hmc_rounds(problem, chart, theta, seed, map)
+        return _hmc_rounds(problem, chart, theta, seed, map, thorough)
     return _walk_rounds(problem, chart, theta, seed, map, adapt=method == "adaptive_metropolis")
 
 
 def _covers(chart: Chart, theta: Array) -> bool:
     with np.errstate(all="ignore"):
         return np.mean((chart.transport.inverse(theta) ** 2).sum(axis=0) < 2 * theta.shape[1] + 10) > _COVERED
-
-
-def _efficiency(finished: _Round) -> float:
-    """Roughly, effective draws for each evaluation of the force."""
-    correlation = 1 - _moving(finished.history) * (1 - _autocorrelation(finished.history))
-    steps = finished.chart.steps * (1 + finished.chart.legs) / 2
-    return (1 - correlation) / (1 + correlation) / (steps + _EXACT_COST)
 
 
 def _finished_chart(target: Target, last: _Round) -> Chart:
@@ -216,13 +229,9 @@ def warm_up(
     """Learn a chart for each mode. One whose chains drift into an earlier mode is part of that one."""
     charts: list[Chart] = []
     for mode, mode_seed in zip(modes, seed.spawn(len(modes)), strict=True):
-        rounds: list[_Round] = []
-        for last in _rounds(problem, mode, method, mode_seed, map):
+        for last in _rounds(problem, mode, method, mode_seed, map, thorough=not charts):
             if any(_covers(chart, last.history[:, -1]) for chart in charts):
                 break
-            rounds.append(last)
         else:
-            # A few chains deep in a funnel can spoil a late map.
-            best = max(rounds[_FEWEST_ROUNDS - 1 :] or rounds[-1:], key=_efficiency)
-            charts.append(_finished_chart(problem.target, best))
+            charts.append(_finished_chart(problem.target, last))
     return Tuning(tuple(charts))
