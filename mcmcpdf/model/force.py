@@ -3,6 +3,7 @@
 χ² is expanded in a few coordinates (see `expansion`). Those are fitted, on warm-up draws, as linear functions
 of each term's values at a few nodes. The cost does not depend on the number of data points, and everything
 runs in single precision. The coordinates are also linear in features of the sets' offsets and scales.
+Each scale also reweights them.
 Positivity adds coordinates that count only where they are negative.
 """
 
@@ -19,6 +20,8 @@ from mcmcpdf.records import record
 _NODE_COUNTS = (8, 10, 12, 16, 20, 28)
 _GOOD_ENOUGH = 0.01  # root mean square error in χ² that more nodes are not worth reducing
 _WALL_WIDTH = 0.25  # the least, in the observable's spread: trajectories cannot follow a steeper wall
+_COUPLING_RIDGE = 1e-5
+_MOST_PRODUCTS = 300  # of a scale with a coordinate
 _ROUNDING = 2e-6  # the relative noise of single precision on a node value
 
 
@@ -33,6 +36,8 @@ class ForceFit:
     skews: Array
     direct: Array  # (coordinates, features of the sets' parameters)
     walls: int  # how many of the last rows are positivity's
+    couplings: Array | None = None  # (scales, coordinates, coordinates): the change with each 1 / scale
+    inverse_scales: Array | None = None  # their means
 
     def bind(self, target: Posterior) -> "Force":
         return _bound(target, self)
@@ -55,6 +60,11 @@ class Force:
             fit.walls,
         )
         self._matrix = fit.matrix.reshape(-1, fit.x.size).astype(np.float32)
+        self._couplings: Array = np.zeros((0, 0))
+        self._inverse_scales: Array = np.zeros(0)
+        if fit.couplings is not None and fit.inverse_scales is not None:
+            self._couplings = fit.couplings.reshape(-1, len(fit.offset)).astype(np.float32)
+            self._inverse_scales = fit.inverse_scales[:, None].astype(np.float32)
         self._skews = fit.skews.astype(np.float32)
         self._offset, self._centre, self._width = (
             vector[:, None].astype(np.float32) for vector in (fit.offset, fit.theory_centre, fit.theory_width)
@@ -72,11 +82,19 @@ class Force:
             features, pull_back_features = self._sets.features(columns)
             residuals += self._direct @ features
         residuals -= self._offset
+        if scales := len(self._inverse_scales):
+            inverse = 1 / columns[-scales:]
+            changes = inverse - self._inverse_scales
+            coupled = (self._couplings @ residuals).reshape(scales, -1, len(theta))
+            residuals += np.einsum("sn,skn->kn", changes, coupled)
         if self._walls:
             np.minimum(residuals[-self._walls :], 0, out=residuals[-self._walls :])
         if not with_gradient:
             return -0.5 * expanded_chi2(residuals, self._skews)
         descent = -half_gradient(residuals, self._skews)
+        if scales:
+            on_scales = np.einsum("kn,skn->sn", descent, coupled) * inverse**2
+            descent += self._couplings.T @ (changes[:, None] * descent).reshape(-1, len(theta))
         on_pieces = (powers[:, None] * descent).reshape(-1, len(theta)) if len(self._columns) else descent
         gradient = pull_back((self._matrix.T @ on_pieces).reshape(values.shape))
         if len(self._columns):
@@ -84,6 +102,8 @@ class Force:
             gradient[self._columns] += (linear + 2 * scaled * quadratic) / self._width
         if self._sets:
             gradient[-self._sets.count :] += pull_back_features(self._direct.T @ descent)
+        if scales:
+            gradient[-scales:] -= on_scales
         return gradient.T
 
     def log_density(self, theta: Array) -> Array:
@@ -124,6 +144,22 @@ def _wall_heights(posterior: Posterior, theta: Array) -> Array:
     return (heights / np.maximum(1, _WALL_WIDTH * spread))[:, heights.min(axis=0) < spread]
 
 
+def _coupled(fitted: Array, targets: Array, changes: Array, weights: Array) -> tuple[Array, Array]:
+    """The coordinates with their products with the `changes` of 1 / scale added, and the couplings."""
+    size, scales = fitted.shape[1], changes.shape[1]
+    if not scales:
+        return fitted, np.zeros((0, size, size))
+    widest = np.argsort(-_root_mean_square(fitted * weights[:, None]))[: max(1, _MOST_PRODUCTS // scales)]
+    products = (changes[..., None] * fitted[:, None, widest]).reshape(len(fitted), -1)
+    weighted = products * weights[:, None]
+    gram = weighted.T @ weighted
+    gram[np.diag_indices_from(gram)] += _COUPLING_RIDGE * len(fitted)
+    solution = np.linalg.solve(gram, weighted.T @ ((targets - fitted) * weights[:, None]))
+    couplings = np.zeros((scales, size, size))
+    couplings[..., widest] = solution.reshape(scales, -1, size).mT
+    return fitted + products @ solution, couplings
+
+
 def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
     """Fit the stand-in to the posterior at the points `theta`, giving less weight to improbable ones."""
     chi2 = posterior.chi2(theta)
@@ -136,6 +172,10 @@ def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
     heights = _wall_heights(posterior, theta)
     targets = np.column_stack([coordinates, heights])
     direct = posterior.set_parameters.features(theta.T)[0].T if posterior.set_parameters else theta[:, :0]
+    inverse = (
+        1 / theta[:, -len(posterior.data.sets) :] if posterior.card.likelihood.error_scales else theta[:, :0]
+    )
+    mean_inverse = weights**2 @ inverse / (weights @ weights)
     mean_target = np.average(targets, axis=0, weights=weights**2)
     theory = theta[:, posterior.predictor.theory_columns]
     centre, width = theory.mean(axis=0), theory.std(axis=0) + 1e-12
@@ -162,7 +202,9 @@ def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
         matrix = _ridge(
             (features - mean) * weights[:, None], (targets - mean_target) * weights[:, None], sizes
         )
-        fitted = (features - mean) @ matrix.T + mean_target
+        fitted, couplings = _coupled(
+            (features - mean) @ matrix.T + mean_target, targets, inverse - mean_inverse, weights
+        )
         expanded, walls = np.hsplit(fitted, [coordinates.shape[1]])
         missed = (np.minimum(walls, 0) - np.minimum(heights, 0)).sum(axis=1)
         error = _root_mean_square(weights * (expanded_chi2(expanded.T, skews) - excess + missed))
@@ -170,7 +212,17 @@ def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
         by_power = on_nodes.reshape(len(matrix), len(powers), -1).transpose(1, 0, 2)
         offset = matrix @ mean - mean_target
         return float(error), ForceFit(
-            all_x[:, nodes], quadrature, centre, width, by_power, offset, skews, on_direct, heights.shape[1]
+            all_x[:, nodes],
+            quadrature,
+            centre,
+            width,
+            by_power,
+            offset,
+            skews,
+            on_direct,
+            heights.shape[1],
+            couplings,
+            mean_inverse,
         )
 
     fits = [with_nodes(count) for count in sorted({min(count, all_x.shape[1]) for count in _NODE_COUNTS})]
