@@ -6,7 +6,7 @@ from mcmcpdf.analysis.estimates import Estimate, estimate
 from mcmcpdf.analysis.intervals import ONE_SIGMA, Interval, IntervalKind, interval, most_probable
 from mcmcpdf.analysis.jackknife import BinScan, jackknife_error, scan_bins
 from mcmcpdf.analysis.thermalisation import Thermalisation, nearest_mode, thermalisation_cut
-from mcmcpdf.analysis.verdict import Verdict, judge, quick_check
+from mcmcpdf.analysis.verdict import Verdict, enough_replicas, judge, quick_check
 
 __all__ = [
     "ONE_SIGMA",
@@ -19,6 +19,7 @@ __all__ = [
     "Thermalisation",
     "Verdict",
     "diagnose",
+    "enough_replicas",
     "estimate",
     "gamma_method",
     "interval",

@@ -1,4 +1,4 @@
-"""Whether the chains have converged, in plain words."""
+"""Whether the chains and replicas have converged, in plain words."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +14,7 @@ R_HAT_LIMIT = 1.01
 ESS_LIMIT = 400.0
 WANDERING_R_HAT = 1.1
 WANDERING_DRAWS = 100  # in shorter chains, a large R̂ says nothing about the posterior
+MOST_FAILED_REPLICAS = 0.05
 MARGIN = 1.3  # on the draws asked for, since the next R̂ and ESS fluctuate too
 
 
@@ -104,6 +105,11 @@ def judge(
             f"Divergent trajectories, all rejected: {divergent:,} ({100 * share:.2g}% of the draws)."
         )
     return Verdict(not failed, failed, tuple(messages), needed, r_hat, ess)
+
+
+def enough_replicas(converged: Array) -> bool:
+    """Whether so few fits failed that leaving them out does not narrow the bands."""
+    return bool(converged.mean() >= 1 - MOST_FAILED_REPLICAS)
 
 
 def quick_check(samples: Mapping[str, Array], **options: Any) -> Verdict:

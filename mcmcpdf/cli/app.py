@@ -1,5 +1,7 @@
 """The list of commands."""
 
+from typing import Annotated
+
 import typer
 
 from mcmcpdf.cli import bayes, closure, comparing, export, fitting, init, reporting, running, tension
@@ -11,7 +13,25 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"max_content_width": 110},
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib import metadata
+
+        print(f"mcmcpdf {metadata.version('mcmcpdf')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 app.command()(running.run)
 app.command()(fitting.predict)
 app.command()(fitting.fit)

@@ -23,7 +23,7 @@ def evidence(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """The Bayesian evidence and the weights of the modes, by tempering. Needs proper priors."""
+    """The Bayesian evidence and the weights of the modes. Needs proper priors."""
     with open_session(time_limit, preload="mcmcpdf.run.evidence") as session:
         from mcmcpdf.output.evidence import evidence_json, evidence_text
         from mcmcpdf.run.evidence import compare_models
@@ -40,7 +40,7 @@ def evidence(
 
 
 def reweight(folder: RunFolder, card: CardFile, json: Json = False) -> None:
-    """What a finished run would give with the other priors or the added data sets of CARD."""
+    """A finished run with other priors or added data. CARD gives them."""
     with open_session(preload="mcmcpdf.output.reweighting") as session:
         from mcmcpdf.output.result import load
         from mcmcpdf.output.reweighting import UnreliableWeights, reweight

@@ -52,7 +52,7 @@ def merge(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Join independent runs of one model, and check their chains together."""
+    """Join independent runs of one model. Their chains are checked together."""
     with open_session(preload="mcmcpdf.run.merge") as session:
         from mcmcpdf.run.merge import merge_runs
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from mcmcpdf.analysis import enough_replicas
 from mcmcpdf.analysis.coverage import Score, score
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.errors import InputError
@@ -25,7 +26,6 @@ from mcmcpdf.records import record
 from mcmcpdf.theory import Operator
 
 _SCORED_DRAWS = 4000
-_MOST_FAILED = 0.05  # of the replicas of a sound experiment
 
 
 @record
@@ -137,7 +137,7 @@ def _replica_intervals(
     ]
     theta = np.concatenate([block.theta[block.converged] for block in blocks])
     values = quantities(theta) if len(theta) else np.full((1, len(quantities)), np.nan)
-    return of_samples(values, len(theta) >= (1 - _MOST_FAILED) * count)
+    return of_samples(values, enough_replicas(np.concatenate([block.converged for block in blocks])))
 
 
 def experiment(

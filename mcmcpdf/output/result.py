@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcmcpdf.analysis import Estimate, estimate, jackknife_error
+from mcmcpdf.analysis import Estimate, enough_replicas, estimate, jackknife_error
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
@@ -46,6 +46,11 @@ class Result(Ensemble):
     @property
     def best_fit(self) -> Ensemble | None:
         return None if self.fit is None else Ensemble(self.posterior, self.fit.values)
+
+    @property
+    def replicas_are_sound(self) -> bool:
+        """False if so many fits failed that the others may give too narrow a band."""
+        return self.stored.replicas is None or enough_replicas(self.stored.replicas.converged)
 
     def by_chain(self, values: ArrayLike) -> Array:
         """Values (samples, ...) as (chain, draw, ...). Replicas count as one chain of independent draws."""

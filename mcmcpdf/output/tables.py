@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcmcpdf.analysis import interval
+from mcmcpdf.analysis import enough_replicas, interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.output.fit_quality import quality_notes, set_tables
 from mcmcpdf.output.prior_influence import prior_notes
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from mcmcpdf.model.posterior import Posterior
     from mcmcpdf.store import StoredResult
 
-MOST_TABULATED = 60  # more parameters than this are a network's weights, which mean nothing one by one
 MOST_MINIMA = 5
 
 
@@ -39,18 +38,9 @@ def summary_text(result: StoredResult) -> str:
 
 def summary_tables(result: StoredResult) -> list[Table]:
     tables = [_estimates_table(result), *set_tables(result), _checks_table(result)] if result.chains else []
-    if (
-        result.replicas is not None
-        and result.replicas.converged.any()
-        and tabulated(result.names)
-        and result.fit
-    ):
+    if result.fit and result.replicas is not None and result.replicas.converged.any():
         tables.append(_replicas_table(result))
     return tables + (minima_tables(result.names, result.fit) if result.fit else [])
-
-
-def tabulated(names: Sequence[str]) -> bool:
-    return len(names) <= MOST_TABULATED
 
 
 def run_notes(result: StoredResult) -> list[str]:
@@ -70,6 +60,8 @@ def run_notes(result: StoredResult) -> list[str]:
             notes.append(
                 f"Replicas {listed} failed every retry: they are stored, but enter no interval or export."
             )
+        if result.fit and not enough_replicas(good):
+            notes.append("With so many left out, the replicas' intervals may be too narrow: do not use them.")
     return notes
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from mcmcpdf.analysis import Verdict
+from mcmcpdf.analysis import Verdict, enough_replicas
 from mcmcpdf.model.network_replicas import NETWORK_BLOCK, network_centre, train_replicas
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.session import Session
@@ -13,8 +13,6 @@ from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import Checks, ReplicaTable
 from mcmcpdf.store.writer import Contents, write_result
-
-_MOST_FAILED = 0.05  # with more left out, the selection would narrow the bands
 
 
 def run_networks(session: Session, folder: Folder, posterior: Posterior) -> None:
@@ -38,7 +36,7 @@ def network_contents(
     good = replicas.converged
     mean = posterior.predictions(replicas.theta[good] if good.any() else replicas.centre).mean(axis=0)[None]
     chi2 = float(posterior.likelihood.evaluate(mean, posterior.values - mean, False)[0][0])
-    passed = bool(good.sum() >= max(2, (1 - _MOST_FAILED) * len(good)))
+    passed = enough_replicas(good)
     message = (
         f"Trained: {good.sum():,} of {len(good):,} networks passed their checks."
         if passed

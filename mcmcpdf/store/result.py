@@ -63,8 +63,8 @@ class StoredResult:
         # ArviZ and xarray take the default one, with locks.
         self._file = h5py.File(path, "r", driver="stdio", locking=False)
         attributes = self._file.attrs
-        if (version := attributes["format_version"]) != FORMAT_VERSION:
-            raise InputError(f"{path} has format {version}, and this mcmcpdf reads format {FORMAT_VERSION}")
+        if (version := attributes["format_version"]) > FORMAT_VERSION:
+            raise InputError(f"{path} has format {version}, from a later mcmcpdf: upgrade to read it")
         self.names: tuple[str, ...] = tuple(json.loads(attributes["parameters"]))
         self.seeds: tuple[int, ...] = tuple(json.loads(attributes["seeds"]))
         self.versions: dict[str, str] = json.loads(attributes["versions"])

@@ -114,3 +114,11 @@ def test_many_points_at_one_scale_agree_with_a_few(free_coupling):
     np.testing.assert_allclose(alone.xf(["g", "c"], x, 30), many[2:], rtol=1e-4)
     with pytest.raises(mcmcpdf.InputError, match="at least one"):
         alone.xf("g", [], 30)
+
+
+def test_many_quantities_are_compared_in_bounded_memory(result, monkeypatch):
+    monkeypatch.setattr("mcmcpdf.output.comparison.methods._VALUES", 10_000)
+    comparison, sizes = mcmcpdf.Comparison(result), []
+    monkeypatch.setattr("mcmcpdf.model.methods.of_samples", lambda values, sound: sizes.append(values.size))
+    comparison.intervals_of(comparison.quantities, ["posterior"])
+    assert 9000 < sizes[0] <= 10_000

@@ -1,5 +1,7 @@
+import shutil
 from dataclasses import replace
 
+import h5py
 import numpy as np
 import pytest
 import yaml
@@ -15,6 +17,7 @@ from mcmcpdf.output.lhapdf.files import scientific_rows
 from mcmcpdf.output.lhapdf.knots import x_knots
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.output.members import hessian_members, sample_members, uncertainty
+from mcmcpdf.output.tables import summary_text
 from tests.run.harness import messages, run
 
 FLAVOURS, X = ["g", "uv", "dbar", "c"], np.array([2e-5, 3e-3, 0.17, 0.45])
@@ -154,3 +157,15 @@ def test_many_masses_are_interpolated_between_a_few_evolutions(free_theory, monk
         )
         exact = exact[0].transpose(2, 0, 1)[x < 0.7]
         assert (abs(grid.values[x < 0.7] - exact) <= 1e-4 * abs(exact).max(axis=1, keepdims=True)).all()
+
+
+def test_replicas_of_which_many_failed_are_not_trusted(folder, tmp_path):
+    with h5py.File(shutil.copy(folder / "result.h5", tmp_path), "r+") as file:
+        file["replica_stats/converged"][:30] = 0
+    result = mcmcpdf.load(tmp_path)
+    with pytest.raises(InputError, match="so many replica fits failed"):
+        export_set(result, tmp_path, "Set", "replicas")
+    assert "may be too narrow" in summary_text(result.stored)
+    comparison = mcmcpdf.Comparison(result)
+    found = comparison.intervals_of(comparison.quantities, ["posterior", "replicas"])
+    assert found["posterior"].sound and not found["replicas"].sound

@@ -24,6 +24,7 @@ from mcmcpdf.output.result import Result
 HEIGHTS = np.array([-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3])
 
 _SAMPLES = 50_000
+_VALUES = 6_000_000  # of all quantities together, which bounds the memory
 _CHECKED_POINTS = 1000
 _CHECKED_REPLICAS = 10_000
 
@@ -78,9 +79,9 @@ class Comparison:
 
     def intervals_of(self, quantities: Quantities, chosen: Sequence[str]) -> dict[str, Intervals]:
         """By those of the `chosen` methods that apply."""
-        sound = self.result.verdict.converged
+        sound = {"replicas": self.result.replicas_are_sound, self.reference: self.result.verdict.converged}
         found = {
-            name: methods.of_samples(quantities(each.theta), sound or name != self.reference)
+            name: methods.of_samples(quantities(each.thinned(_VALUES // len(quantities)).theta), sound[name])
             for name, each in self.ensembles.items()
             if name in chosen
         }

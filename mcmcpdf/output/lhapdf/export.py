@@ -47,10 +47,16 @@ def export_set(
             + " ".join(result.verdict.messages)
         )
     kind = kind or ("posterior" if result.stored.chains else "replicas")
+    is_selected = kind == "replicas" and not result.replicas_are_sound
+    if is_selected and not force:
+        raise InputError(
+            f"{result.stored.path}: so many replica fits failed that the rest may give too narrow a band, "
+            "so they are exported only with --force. Bound or fix the parameters that run away."
+        )
     members = _members(result, kind, count)
     theory = result.card.theory
     description = f"{theory.order} {theory.scheme} fit by mcmcpdf. {_DESCRIPTIONS[kind]}"
-    if not result.verdict.converged:
+    if is_selected or not result.verdict.converged:
         description = f"WARNING, this run failed its convergence checks. {description}"
     write_set(members, folder / name, description)
     return len(members.weights)

@@ -20,9 +20,9 @@ from mcmcpdf.output.report.section import (
 )
 from mcmcpdf.output.result import Result
 from mcmcpdf.output.table import plus_minus
-from mcmcpdf.output.tables import tabulated
 
 PAIRS = 6
+MOST_CORRELATED = 60  # parameters; the labels of more would overlap
 CONTOUR_BINS = 80
 CONTOUR_SAMPLES = 50_000
 
@@ -30,9 +30,10 @@ CONTOUR_SAMPLES = 50_000
 def distributions(subject: Subject) -> Section:
     result = subject.result
     plots = []
-    if tabulated(result.names):
+    if not result.card.network:  # whose weights mean nothing one by one
         plots.append(_marginals(subject))
-        if 1 < len(result.names) < len(np.unique(result.thinned(1000).theta, axis=0)) - 1:
+        distinct = len(np.unique(result.thinned(1000).theta, axis=0))
+        if 1 < len(result.names) < min(distinct - 1, MOST_CORRELATED):
             plots += _correlations(result)
     if result.stored.chains:
         plots.append(_chi2(result))
@@ -46,7 +47,7 @@ def chi2_density(values: Array, degrees: float) -> Array:
 
 def _marginals(subject: Subject) -> Plot:
     result, panels = subject.result, []
-    for index, name in enumerate(result.names):
+    for index, name in enumerate(result.names[: max(len(result.card.free_names), MOST_CORRELATED)]):
         samples = [(samples_label(result), result.theta[:, index], POSTERIOR)]
         if result.replicas and result.stored.chains:
             samples.append(("replicas", result.replicas.theta[:, index], REPLICAS))
