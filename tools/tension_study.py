@@ -39,8 +39,7 @@ from mcmcpdf.run.session import Session, open_session
 CARD = Path(__file__).parents[1] / "configs" / "hera-tension.yaml"
 FAULTY = "HERA_NC_318GEV_EM-SIGMARED"
 SMALL = ("HERA_NC_318GEV_EP-SIGMARED", "HERA_CC_318GEV_EP-SIGMARED", "HERA_CC_318GEV_EM-SIGMARED")
-CASES = ("compatible", "scaled", "incompatible", "small", "understated")
-UNDERSTATEMENT = 2.5
+CASES = ("compatible", "scaled", "incompatible", "small")
 NETWORK_REPLICAS = 20
 CHAINS, PILOT, DRAWS, STEP_SHARE, R_HAT_LIMIT = 48, 10, 40, 0.4, 1.2
 METHODS: dict[str, dict[str, Any]] = {
@@ -172,7 +171,6 @@ def study(session: Session, options: argparse.Namespace) -> None:
     faults = {
         "scaled": [Fault(FAULTY, "scale", 1 + 5 * error)],
         "incompatible": [Fault(FAULTY, "scale", 1 + 20 * error)],
-        "understated": [Fault(FAULTY, "errors", UNDERSTATEMENT)],
     }
     pdfs = Quantities(source, filter(is_pdf, usual_names(source)))
     outcomes: dict[str, dict[str, list[Outcome]]] = {}
@@ -198,7 +196,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--output", type=Path, required=True, help="the folder for checkpoints")
     parser.add_argument(
-        "--experiments", type=int, default=25, help="of a method in a case; the main ones get twice"
+        "--experiments", type=int, default=14, help="of a method in a case; the main ones get twice"
     )
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))

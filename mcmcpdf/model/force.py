@@ -18,6 +18,7 @@ from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import record
 
 _NODE_COUNTS = (8, 10, 12, 16, 20, 28)
+_USELESS_CHI2 = 3000.0  # points further above the best would only spoil the conditioning
 _GOOD_ENOUGH = 0.01  # root mean square error in χ² that more nodes are not worth reducing
 _WALL_WIDTH = 0.25  # the least, in the observable's spread: trajectories cannot follow a steeper wall
 _COUPLING_RIDGE = 1e-5
@@ -163,7 +164,8 @@ def _coupled(fitted: Array, targets: Array, changes: Array, weights: Array) -> t
 def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
     """Fit the stand-in to the posterior at the points `theta`, giving less weight to improbable ones."""
     chi2 = posterior.chi2(theta)
-    theta, excess = theta[np.isfinite(chi2)], chi2[np.isfinite(chi2)] - chi2.min()
+    useful = np.isfinite(chi2) & (chi2 <= max(chi2.min() + _USELESS_CHI2, np.median(chi2)))
+    theta, excess = theta[useful], chi2[useful] - chi2.min()
     weights = 1 / (1 + (excess / (3 * theta.shape[1] + 10)) ** 2)
     weights /= _root_mean_square(weights)
     coordinates, skews = expand(

@@ -18,6 +18,7 @@ from mcmcpdf.model.parametrisation import Parametrisation
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.replicas import Replicas, replica_data
 from mcmcpdf.model.streams import Stream, generator
+from mcmcpdf.theory.grid import Grid
 
 NETWORK_BLOCK = 25
 
@@ -26,6 +27,7 @@ _CENTRE_NETWORKS = (2, 4)  # in each round of the t0 iteration
 _ATTEMPTS = 3
 _POOR = 6.0  # standard deviations above the expected χ² at which training has failed
 _SUM_RULE_TOLERANCE = 1e-3
+_INTERPOLATION_TOLERANCE = 2e-3
 _RANK_TOLERANCE = 1e-7  # single precision resolves no more
 
 
@@ -99,6 +101,18 @@ def sum_rule_errors(posterior: Posterior, theta: Array) -> Array:
     return np.abs(usual / finer - 1).max(axis=0)
 
 
+def interpolation_errors(posterior: Posterior, theta: Array) -> Array:
+    """Each network's largest error of x f between the evolution's nodes, relative where x f exceeds 1."""
+    grid = Grid.reaching(posterior.state.basis.x.min())
+    between = np.sqrt(grid.x[1:] * grid.x[:-1])
+    at_nodes, exact = (
+        posterior.node_values(theta, x).reshape(len(theta), -1, len(x)) for x in (grid.x, between)
+    )
+    return (np.abs(at_nodes @ grid.interpolation(between).T - exact) / np.maximum(np.abs(exact), 1)).max(
+        axis=(1, 2)
+    )
+
+
 def network_centre(posterior: Posterior) -> Array:
     """The best of a few networks fitted to the real data, with the covariance C₀ iterated from the data's."""
     predictions = posterior.data.values
@@ -112,7 +126,7 @@ def network_centre(posterior: Posterior) -> Array:
 
 
 def train_replicas(posterior: Posterior, centre: Array, block: int, count: int = NETWORK_BLOCK) -> Replicas:
-    """Train one block. A network starts again if it ends far above the centre's χ², or misses a sum rule."""
+    """Train one block. A network starts again if it ends far above the centre's χ², or too sharp."""
     frozen = posterior.errors.frozen(posterior.predictions(centre)[0])
     trainer, values = _Trainer(posterior, frozen), replica_data(posterior, frozen, block)[0][:count]
     # Against a replica, the centre's own χ² follows the noncentral χ² law.
@@ -128,5 +142,6 @@ def train_replicas(posterior: Posterior, centre: Array, block: int, count: int =
         )
         chi2[rows] = trainer.chi2(theta[rows], values[rows])
         passed[rows] = (chi2[rows] <= limit) & (sum_rule_errors(posterior, theta[rows]) < _SUM_RULE_TOLERANCE)
+        passed[rows] &= interpolation_errors(posterior, theta[rows]) < _INTERPOLATION_TOLERANCE
         attempts[rows] += 1
     return Replicas(theta, chi2, passed, attempts)

@@ -40,8 +40,8 @@ def network_contents(
     message = (
         f"Trained: {good.sum():,} of {len(good):,} networks passed their checks."
         if passed
-        else f"Only {good.sum():,} of {len(good):,} networks reached the expected χ² with accurate sum "
-        "rules, so the bands cannot be trusted. Raise pdfs.network.patience and max_steps, or change the "
+        else f"Only {good.sum():,} of {len(good):,} networks reached the expected χ² and stayed "
+        "smooth, so the bands cannot be trusted. Raise pdfs.network.patience and max_steps, or change the "
         "exponents."
     )
     verdict = Verdict(passed, () if passed else ("replicas",), (message,), None, np.nan, np.nan)
