@@ -1,7 +1,6 @@
 """Commands that need no folder: `predict` and `fit`."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import typer
@@ -35,12 +34,10 @@ def predict(card: CardFile, json: Json = False) -> None:
 def fit(card: CardFile, json: Json = False) -> None:
     """The MINUIT minimum with Hessian errors, and any other minima."""
     with open_session(preload=_BUILDING) as session:
-        from mcmcpdf.model.fit import find_fit
         from mcmcpdf.output.tables import fit_text
-        from mcmcpdf.run.building import load_card_to_fit, posterior_of
+        from mcmcpdf.run.building import fit_posterior, load_card_to_fit, posterior_of
 
-        posterior = posterior_of(session, load_card_to_fit(card))
-        found = session.remember("fit", partial(find_fit, posterior))
+        posterior, found = fit_posterior(session, posterior_of(session, load_card_to_fit(card)))
         names, points = posterior.names, posterior.data.points
         if json:
             print_json({"points": points, **fit_json(names, found)})

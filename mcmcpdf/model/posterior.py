@@ -15,15 +15,14 @@ from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.covariance import ErrorModel, check_effect, error_model
 from mcmcpdf.model.likelihood import Chi2Parts, Likelihood
-from mcmcpdf.model.parametrisation import Parametrisation, has_factors, term_flavours
-from mcmcpdf.model.positivity import Positivity, Walls, build_walls
+from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
+from mcmcpdf.model.positivity import Positivity, Walls
 from mcmcpdf.model.predictor import Basis, Predictor, chunks, fine_basis
 from mcmcpdf.model.priors import Prior
 from mcmcpdf.model.set_parameters import Adjusted, SetParameters, unadjusted
-from mcmcpdf.model.starts import scatter
 from mcmcpdf.model.student import StudentLikelihood
 from mcmcpdf.records import record
-from mcmcpdf.theory import Operator, build_operator, direct_operator
+from mcmcpdf.theory import Operator
 
 # Freeing one large block raises glibc's mmap threshold for good (mallopt(3)), so that the temporaries of
 # each evaluation reuse their pages.
@@ -59,7 +58,7 @@ class Posterior:
         self.values = data.values if state.values is None else state.values
         self.positivity = Positivity(card, self.names, state.walls) if state.walls else None
         self.has_penalty = bool(len(self.prior.shaped) or self.positivity)
-        if state.signature is not None and not np.allclose(self._signature(), state.signature, 1e-9, 0, True):
+        if state.signature is not None and not np.allclose(self.signature(), state.signature, 1e-9, 0, True):
             raise InputError("the Python functions that the card names have changed since this run was made")
 
     @classmethod
@@ -70,33 +69,19 @@ class Posterior:
 
     @classmethod
     def build(cls, card: Card, data: Data, map: Map = map) -> Self:
-        """Build the operator, and choose a compact basis for it. Networks keep the evolution's own grid."""
-        walls = build_walls(card, map)
-        fine = cls(card, data, PosteriorState(fine_basis(build_operator(card, data, map=map)), walls=walls))
-        if card.network:
-            return fine
-        with np.errstate(all="ignore"):
-            if has_factors(card) and not np.isfinite(fine.predictions(fine.start)).all():
-                raise InputError(
-                    "pdfs: a factor is not finite at the start values, for some x from 1e-130 to 1"
-                )
-        probes = scatter(fine, fine.start, np.full(48, 0.1), np.random.default_rng(0))
-        sizes = np.hypot(data.values, np.sqrt(fine.errors.variances(data.values)))
-        examples = np.vstack([fine.start, probes])
-        posterior = fine.changed(
-            basis=fine.predictor.compact(examples, sizes).basis,
-            signature=fine._signature() if has_factors(card) else None,
-        )
-        if card.likelihood.normalisation == "t0" or card.likelihood.outliers:
-            from mcmcpdf.model.fit import self_consistent_t0
+        from mcmcpdf.model.construction import initial_state
 
-            return posterior.changed(t0=self_consistent_t0(posterior, map))
-        return posterior
+        return cls(card, data, initial_state(card, data, map))
 
-    def _signature(self) -> Array:
+    def signature(self) -> Array:
         """Parameters often start at 0, where they hide what they multiply, so a second row moves them."""
         with np.errstate(all="ignore"):
             return self.node_values([self.start, self.start + 0.01], _SIGNATURE_X)
+
+    def compact_basis(self, theta: Array, tolerance: float) -> Basis:
+        """Fewer nodes than its own, which hold for any power laws and for PDFs like those of theta."""
+        sizes = np.hypot(self.data.values, np.sqrt(self.errors.variances(self.data.values)))
+        return self.predictor.compact(theta, sizes, tolerance).basis
 
     def changed(self, **changes: Any) -> Self:
         """A copy with other values for some fields of its state."""
@@ -231,25 +216,3 @@ class Posterior:
 
     def theory_values(self, theta: ArrayLike, names: tuple[str, ...]) -> Array:
         return self._batch(theta)[:, [self.names.index(name) for name in names]]
-
-    def basis_error(self, theta: ArrayLike) -> float:
-        """The largest change of χ² over the rows when the shortcuts are undone.
-
-        The evolution's own grid replaces the compact basis, and any quadrature gets twice the nodes. At the
-        two rows furthest apart in α_s and the masses, the operator is computed instead of interpolated.
-        """
-        theta = self._batch(theta)
-        chi2, operator = self.chi2(theta), build_operator(self.card, self.data)
-        checks: list[tuple[slice, Operator]] = [(slice(None), operator)]
-        if operator.parameters:
-            values = self.theory_values(theta, operator.parameters)
-            scores = ((values - values.mean(axis=0)) / (values.std(axis=0) + 1e-300)).sum(axis=1)
-            for row in {scores.argmin(), scores.argmax()}:
-                theory = dict(zip(operator.parameters, values[row].tolist(), strict=True))
-                checks.append((slice(row, row + 1), direct_operator(self.card, self.data, theory)))
-        errors = []
-        for rows, exact in checks:
-            fine = self.changed(basis=fine_basis(exact), signature=None)
-            fine.predictor = Predictor(self.card, self.names, fine.state.basis, refinement=2)
-            errors.append(np.abs(fine.chi2(theta[rows]) - chi2[rows]).max())
-        return float(np.max(errors))

@@ -13,7 +13,6 @@ from mcmcpdf.theory import INPUT_FLAVOURS, Operator
 
 CHUNK = 128  # rows at a time, which keeps the temporaries in the processor's cache
 
-_BASIS_TOLERANCE = 3e-6
 _OBSERVABLE_TOLERANCE = 1e-8
 _WORTH_COMPRESSING = 4000  # rows
 
@@ -84,7 +83,7 @@ class Predictor:
         weights = 1 / (size + 1e-4 * np.median(size, axis=1, keepdims=True) + 1e-300)
         return self._compressed(list(examples), weights, _OBSERVABLE_TOLERANCE)
 
-    def compact(self, theta: Array, sizes: Array) -> "Predictor":
+    def compact(self, theta: Array, sizes: Array, tolerance: float) -> "Predictor":
         """A predictor on fewer nodes that holds for any power laws, and for PDFs like those of `theta`.
 
         The errors that it keeps small are those of the predictions near theta[0], relative to `sizes`.
@@ -97,4 +96,4 @@ class Predictor:
         examples = [
             np.hstack(pair) for pair in zip(power_laws(self.basis.x[0]), self._examples(theta), strict=True)
         ]
-        return self._compressed(examples, weights, _BASIS_TOLERANCE)
+        return self._compressed(examples, weights, tolerance)

@@ -12,6 +12,7 @@ class Stream(IntEnum):
     WARM_UP = 1
     CHAINS = 2
     REPLICAS = 3
+    BASIS = 4
     EVIDENCE = 10
     EXPERIMENTS = 20
     PSEUDO_DATA = 21

@@ -1,7 +1,7 @@
 """What a parametrisation supplies: terms that add up to the flavours, before the sum rules."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from mcmcpdf.arrays import Array
 
@@ -14,10 +14,3 @@ class TermValues(NamedTuple):
     moments: Array  # (2, terms, n): ∫ shape dx / x and ∫ shape dx
     allowed: Callable[[], Array]  # (n,): whether the integrals converge and the PDFs vanish at x = 1
     pull_back: Callable[[Array, Array, Array], Array]  # from weights on the first three to theta (d, n)
-
-
-class Terms(Protocol):
-    """Terms at given nodes, which may differ from term to term."""
-
-    def evaluate(self, theta: Array) -> TermValues:
-        """The terms for theta (d, n)."""

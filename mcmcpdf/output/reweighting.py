@@ -15,6 +15,7 @@ from mcmcpdf.data import load_data
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.predictor import chunks
+from mcmcpdf.model.refinement import BASIS_ERROR_LIMIT, basis_error, better_basis
 from mcmcpdf.output.ensemble import Ensemble
 from mcmcpdf.output.result import Result
 from mcmcpdf.output.reweighting_card import added_sets, checked_card
@@ -22,10 +23,7 @@ from mcmcpdf.output.reweighting_card import added_sets, checked_card
 FEWEST_EFFECTIVE = 100
 
 _TASK_DRAWS = 8192
-_LOG_WEIGHT_ERROR = 0.025  # that the compact basis of the input PDFs may cause
-_AT_A_BOUND = (
-    1e-3  # the share of the new posterior that may lie within a standard deviation of a lifted bound
-)
+_AT_A_BOUND = 1e-3  # the share of the new posterior allowed within a standard deviation of a lifted bound
 
 
 class UnreliableWeights(InputError):
@@ -105,9 +103,9 @@ def _fault(reweighted: Reweighted, limit: float) -> str | None:
     if names := _lifted_bounds(reweighted):
         return f"the run has no draws beyond its bounds on {', '.join(names)}, which the card widens"
     if reweighted.added_sets:
-        error = reweighted.posterior.basis_error(reweighted.resampled(64).theta) / 2
-        if not error <= _LOG_WEIGHT_ERROR:
-            return f"the card's start values are far from the fit, which puts log weights off by {error:.2g}"
+        error = basis_error(reweighted.posterior, reweighted.resampled(64).theta) / 2
+        if not error <= BASIS_ERROR_LIMIT / 2:
+            return f"the numerical shortcuts put log weights off by {error:.2g}"
     return None
 
 
@@ -121,7 +119,9 @@ def _new_posterior(result: Result, path: Path, map: Map) -> tuple[Posterior, lis
         raise InputError(f"{path}: {error}") from None
     if old.data.fingerprint() == data.fingerprint() and card.positivity == old.card.positivity:
         return Posterior(card, data, old.state), added
-    return Posterior.build(card, data, map).changed(centre=result.fit.values), added
+    new = Posterior.build(card, data, map).changed(centre=result.fit.values)
+    better = better_basis(new, result.thinned(256).theta, map)
+    return new.changed(basis=better[0]) if better else new, added
 
 
 def reweight(result: Result, card: str | PathLike[str], map: Map = map) -> Reweighted:

@@ -1,8 +1,11 @@
 """From a card to its posterior and to the identity of its job, for any command that distributes work."""
 
+from functools import partial
 from importlib import metadata
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
@@ -10,6 +13,9 @@ from mcmcpdf.model.covariance import check_effect
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.job import Job, content, flatten
+
+if TYPE_CHECKING:  # `predict` should not wait for the minimisers.
+    from mcmcpdf.model.fit import Fit
 
 _TARGETS = ("sampler.chains", "sampler.draws", "replicas.count")
 
@@ -38,6 +44,26 @@ def build_posterior(session: Session, card: Card, data: Data) -> Posterior:
     """The card's posterior, whose operator the session's folder keeps."""
     state = session.remember("operator", lambda map: Posterior.build(card, data, map).state, saved=False)
     return Posterior(card, data, state)
+
+
+def accurate_at(session: Session, key: str, posterior: Posterior, theta: Array) -> Posterior:
+    """The posterior itself, or a copy with a basis that holds at the rows of theta."""
+    from mcmcpdf.model.refinement import better_basis
+
+    better = session.remember("basis", partial(better_basis, posterior, theta), saved=False, key=key)
+    return posterior.changed(basis=better[0]) if better else posterior
+
+
+def fit_posterior(session: Session, posterior: Posterior, label: str = "") -> tuple[Posterior, "Fit"]:
+    """The fit, repeated with a better basis if it ends where the first one does not hold."""
+    from mcmcpdf.model.fit import find_fit
+    from mcmcpdf.model.refinement import minima_of
+
+    fit = session.remember(f"fit{label}", partial(find_fit, posterior))
+    better = accurate_at(session, f"basis-of-fit{label}", posterior, minima_of(fit))
+    if better is not posterior:
+        fit = session.remember(f"refit{label}", partial(find_fit, better))
+    return better, fit
 
 
 def card_job(command: str, card: Card, data: Data) -> Job:

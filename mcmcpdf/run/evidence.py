@@ -12,10 +12,10 @@ from mcmcpdf.card import Card
 from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.evidence import Evidence, compute_evidence, require_proper_priors
-from mcmcpdf.model.fit import Fit, find_fit
+from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior, PosteriorState
-from mcmcpdf.run.building import card_job, load_card_to_fit, read_data
-from mcmcpdf.run.collector import BASIS_ERROR_LIMIT
+from mcmcpdf.model.refinement import BASIS_ERROR_LIMIT, basis_error
+from mcmcpdf.run.building import card_job, fit_posterior, load_card_to_fit, read_data
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.job import Job, flatten
 from mcmcpdf.store.result import RESULT_NAME, open_result
@@ -88,11 +88,9 @@ def _state(model: _Model, map: Map) -> PosteriorState:
 
 def _checked_evidence(posterior: Posterior, fit: Fit, map: Map) -> Evidence:
     evidence = compute_evidence(posterior, fit, map)
-    if (error := posterior.basis_error(evidence.tempered.examples)) <= BASIS_ERROR_LIMIT:
+    if (error := basis_error(posterior, evidence.tempered.examples)) <= BASIS_ERROR_LIMIT:
         return evidence
-    fault = (
-        f"the compact basis of the input PDFs changes χ² by {error:.2g}; start the parameters at the minimum"
-    )
+    fault = f"the numerical shortcuts change χ² by {error:.2g} on its particles; narrow the widest priors"
     return replace(evidence, faults=(*evidence.faults, fault))
 
 
@@ -118,7 +116,9 @@ def compare_models(
                 replace(model, fit=None),
             )
         posterior = Posterior(model.card, model.data, state)
-        fit = model.fit or session.remember(f"fit-{number}", partial(find_fit, posterior))
+        posterior, fit = (
+            (posterior, model.fit) if model.fit else fit_posterior(session, posterior, f"-{number}")
+        )
         found.append(session.remember(f"evidence-{number}", partial(_checked_evidence, posterior, fit)))
     session.progress.finish()
     return found

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.fit import Fit, find_fit
+from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.refinement import basis_error, likely_points
 from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
 from mcmcpdf.model.sampling import tune
-from mcmcpdf.run.building import build_posterior, card_job, read_data
+from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior, read_data
 from mcmcpdf.run.collector import some_draws, with_basis_error
 from mcmcpdf.run.networks import run_networks
 from mcmcpdf.run.resources import require_room_for_card
@@ -43,8 +44,9 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
     if card.network:
         run_networks(session, folder, posterior)
         return
-    fit = session.remember("fit", partial(find_fit, posterior))
+    posterior, fit = fit_posterior(session, posterior)
     tuning = session.remember("warm-up", partial(tune, posterior, fit))
+    posterior = accurate_at(session, "basis-of-chains", posterior, likely_points(posterior, fit, tuning))
     chains, checks = Sampling(session, folder, posterior, fit, tuning, target_ess, earlier_draws).run()
     replicas = _fit_replicas(session, posterior, fit)
     with session.phase("collecting", saved=False):
@@ -56,7 +58,7 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
             target_ess=target_ess,
             chains=chains,
             replicas=replicas,
-            checks=with_basis_error(checks, posterior.basis_error(some_draws(chains, checks.cut))),
+            checks=with_basis_error(checks, basis_error(posterior, some_draws(chains, checks.cut))),
             records={"data": data, "state": posterior.state, "fit": fit},
         )
         write_result(folder.result, contents, session.pool.together)
