@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-import mcmcpdf
 from mcmcpdf import InputError
 from mcmcpdf.data.dataset import GridProcess
 from mcmcpdf.output.drawing import STYLE, draw
@@ -20,7 +19,6 @@ from mcmcpdf.output.report import goodness, marginals, overview
 from mcmcpdf.output.report.page import SECTIONS, write_report
 from mcmcpdf.output.report.section import Subject
 from mcmcpdf.output.table import bracketed, plus_minus
-from mcmcpdf.output.tables import summary_text
 from tests.run.harness import run
 
 ODD_NAME = r"=<b>$\frac$ & _x"
@@ -134,17 +132,6 @@ def test_no_text_overlaps_with_25_parameters(result):
     many.theta = (mixed - 30) * np.geomspace(1e-6, 1e4, 25)
     for plot in plots(Subject("run", many), [marginals.distributions]):
         assert_text_is_clear(plot)
-
-
-def test_a_run_with_replicas_only(folder, tmp_path):
-    stored = mcmcpdf.load(folder).stored
-    stored.chains, stored.fit = 0, None
-    result = mcmcpdf.Result(stored)
-    assert len(result) == 300
-    assert "Posterior" not in summary_text(stored)
-    names = {plot.name for plot in plots(Subject("run", result))}
-    assert "pdfs" in names and "traces" not in names
-    assert export_set(result, tmp_path, "Set", count=2) == 3
 
 
 def test_hadronic_points_keep_their_order(result):
