@@ -55,6 +55,7 @@ class Problem:
     lower: Array
     upper: Array
     approximate: Callable[[Array], Approximation] | None = None
+    improper: bool = False  # Chains would only run further off, so warm-up is brief and nothing is refined.
 
 
 def _affine(centre: Array, covariance: Array) -> Transport:
@@ -158,6 +159,10 @@ def _refitted(problem: Problem, rounds: list[_Round], generator: np.random.Gener
     return replace(chart, force=problem.approximate(_force_points(chart.transport, draws, generator)))
 
 
+def _is_setback(last: _Round, before: _Round) -> bool:
+    return _moving(last.history) < _SETBACK * _moving(before.history) or last.divergent > _MANY_DIVERGE
+
+
 def _hmc_rounds(
     problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map, thorough: bool
 ) -> Iterator[_Round]:
@@ -166,13 +171,14 @@ def _hmc_rounds(
     rounds: list[_Round] = []
     if problem.approximate:
         chart = replace(chart, force=problem.approximate(_force_points(chart.transport, theta, generator)))
-    for length in _lengths(rounds, thorough):
+    for length in _FIRST_ROUNDS[:2] if problem.improper else _lengths(rounds, thorough):
         if rounds:
-            chart, theta = _refitted(problem, rounds, generator), rounds[-1].history[:, -1]
+            try:
+                chart, theta = _refitted(problem, rounds, generator), rounds[-1].history[:, -1]
+            except np.linalg.LinAlgError:  # Draws that run off to infinity teach nothing more.
+                return
         last = _run_round(problem.target, chart, theta, length, seed, map)
-        if len(rounds) >= len(_FIRST_ROUNDS) and _moving(last.history) < _SETBACK * _moving(
-            rounds[-1].history
-        ):
+        if len(rounds) >= len(_FIRST_ROUNDS) and _is_setback(last, rounds[-1]):
             return
         rounds.append(last)
         yield last
@@ -202,6 +208,8 @@ def _rounds(
     spread = np.minimum(np.sqrt(np.diag(mode.covariance)), problem.upper - problem.lower)
     centre = np.clip(mode.values, problem.lower + 1e-3 * spread, problem.upper - 1e-3 * spread)
     chart = with_step(Chart(_affine(centre, mode.covariance), step=0.1), 0.1)
+    if problem.improper:
+        chart = replace(chart, refinements=0)
     z = np.random.default_rng(seed.spawn(1)[0]).standard_normal((len(centre), _BLOCKS * _BLOCK_CHAINS))
     theta = disperse(problem.target, chart.transport, z)
     if method == "hmc":
@@ -219,7 +227,7 @@ def _finished_chart(target: Target, last: _Round) -> Chart:
     with np.errstate(all="ignore"):
         z = chart.transport.inverse(theta)
         log_masses = target.log_density(theta) + chart.transport.forward(z)[1] + (z**2).sum(axis=0) / 2
-    refinements = chart.refinements + (_SOME_DIVERGE < last.divergent < _MANY_DIVERGE)
+    refinements = chart.refinements + (chart.refinements and _SOME_DIVERGE < last.divergent < _MANY_DIVERGE)
     return replace(chart, log_mass=float(np.nanmedian(log_masses)), refinements=refinements)
 
 

@@ -22,6 +22,9 @@ _HOPELESS_CHI2 = 150.0  # a start this far behind after the early restarts is dr
 _SAME_CHI2 = 0.02
 _REPORTED_CHI2 = 50.0  # minima further above the best are of no interest
 _REPORTED_MINIMA = 6
+_NEGLIGIBLE_WEIGHT = 5e-4
+_RUNAWAY_WIDTH, _RUNAWAY_DISTANCE = 300, 30  # in units of the fit's errors
+_RUNAWAY_WEIGHT = 0.01
 _SLIGHT_WEIGHT = 0.01  # relative to the heaviest minimum
 
 
@@ -64,6 +67,25 @@ class Fit:
     @property
     def valid(self) -> bool:
         return self.minima[0].valid
+
+    def _has_run_away(self, minimum: Minimum) -> bool:
+        return bool((np.diag(minimum.covariance) > (_RUNAWAY_WIDTH * self.errors) ** 2).any())
+
+    @property
+    def modes(self) -> list[Minimum]:
+        """The fit, and the other minima that chains must visit."""
+        settled = [minimum for minimum in self.minima if not self._has_run_away(minimum)]
+        least = _NEGLIGIBLE_WEIGHT * sum(minimum.weight for minimum in settled)
+        return [settled[0], *(minimum for minimum in settled[1:] if minimum.weight > least)]
+
+    @property
+    def runaway(self) -> Array:
+        """Which parameters lead far off to a flat valley with weight: the mark of an improper posterior."""
+        found = np.zeros(len(self.values), dtype=bool)
+        for minimum in self.minima:
+            if minimum.weight > _RUNAWAY_WEIGHT and self._has_run_away(minimum):
+                found |= np.abs(minimum.values - self.values) > _RUNAWAY_DISTANCE * self.errors
+        return found
 
 
 def exact_objective(posterior: Posterior) -> Objective:

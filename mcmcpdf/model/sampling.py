@@ -15,8 +15,6 @@ from mcmcpdf.records import record
 
 SEGMENT_DRAWS = 50
 
-_NEGLIGIBLE_WEIGHT = 5e-4  # of a mode
-
 
 @record
 class Sampler:
@@ -40,12 +38,11 @@ class Draws:
 def tune(posterior: Posterior, fit: Fit, map: Map = map) -> Sampler:
     target = posterior.changed(centre=fit.values)
     seed = seed_sequence(posterior.card.seed, Stream.WARM_UP)
-    problem = Problem(target, posterior.lower, posterior.upper, partial(fit_force, target))
-    modes = [
-        Mode(minimum.values, minimum.covariance)
-        for minimum in fit.minima
-        if minimum.weight > _NEGLIGIBLE_WEIGHT
-    ]
+    problem = Problem(
+        target, posterior.lower, posterior.upper, partial(fit_force, target), bool(fit.runaway.any())
+    )
+    modes = [Mode(minimum.values, minimum.covariance) for minimum in fit.modes]
+    modes = modes[:1] if problem.improper else modes
     return Sampler(fit.values, warm_up(problem, modes, posterior.card.sampler.method, seed, map))
 
 

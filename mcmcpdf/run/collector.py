@@ -8,6 +8,7 @@ import numpy as np
 
 from mcmcpdf import analysis
 from mcmcpdf.arrays import Array, Map
+from mcmcpdf.model.refinement import BASIS_ERROR_LIMIT
 from mcmcpdf.run.resources import analyses_at_once
 from mcmcpdf.store.chains import ChainTable, parameter_column, stat_column
 from mcmcpdf.store.result import Checks
@@ -15,9 +16,7 @@ from mcmcpdf.store.result import Checks
 if TYPE_CHECKING:
     from mcmcpdf.model.fit import Fit
 
-BASIS_ERROR_LIMIT = 0.05  # in χ²
 _BASIS_DRAWS = 128
-_LEAST_MODE_WEIGHT = 1e-4
 
 
 def check_chains(chains: ChainTable, fit: "Fit", target_ess: float | None, map: Map) -> Checks:
@@ -35,6 +34,12 @@ def check_chains(chains: ChainTable, fit: "Fit", target_ess: float | None, map: 
     verdict = analysis.judge(
         estimates, never=thermalisation.never, cut=cut, divergent=divergent, target_ess=target_ess or 0
     )
+    if runaway := [name for name, far in zip(chains.names, fit.runaway, strict=True) if far]:
+        message = (
+            f"The posterior is improper in {' and '.join(runaway)}: χ² has a flat valley far from the fit, "
+            "with too much weight to ignore. No length of run will do. Give them a min and a max, or a prior."
+        )
+        verdict = replace(_failed(verdict, runaway, message), draws_needed=None)
     acceptance = float(chains.read(stat_column("accepted"))[:, cut:].mean())
     return Checks(verdict, estimates, cut, acceptance, divergent, basis_error=np.nan)
 
@@ -51,14 +56,18 @@ def with_basis_error(checks: Checks, error: float) -> Checks:
     verdict = checks.verdict
     if not error <= BASIS_ERROR_LIMIT:
         message = (
-            f"The compact basis of the input PDFs changes χ² by up to {error:.2g} on posterior draws (limit "
-            f"{BASIS_ERROR_LIMIT}): the chains went far from the starting values for which it was chosen. "
-            "Start the parameters at the minimum, or bound them."
+            f"The numerical shortcuts change χ² by up to {error:.2g} on posterior draws (limit "
+            f"{BASIS_ERROR_LIMIT}), although the compact basis was checked after warm-up. Bound any parameter "
+            "that wandered far, narrow the bounds of a free α_s or mass, or smooth a term's Python factor."
         )
-        others = verdict.messages[verdict.converged :]  # less the one that says "converged"
-        failed = verdict.failed if "chi2" in verdict.failed else (*verdict.failed, "chi2")
-        verdict = replace(verdict, converged=False, failed=failed, messages=(message, *others))
+        verdict = _failed(verdict, ["chi2"], message)
     return replace(checks, verdict=verdict, basis_error=error)
+
+
+def _failed(verdict: analysis.Verdict, names: list[str], message: str) -> analysis.Verdict:
+    others = verdict.messages[verdict.converged :]  # less the one that says "converged"
+    failed = tuple(dict.fromkeys((*names, *verdict.failed)))
+    return replace(verdict, converged=False, failed=failed, messages=(message, *others))
 
 
 def _estimate(chains: ChainTable, cut: int, column: str) -> analysis.Estimate:
@@ -67,7 +76,7 @@ def _estimate(chains: ChainTable, cut: int, column: str) -> analysis.Estimate:
 
 def _modes(chains: ChainTable, fit: "Fit", map: Map) -> Array | None:
     """Each draw's nearest minimum, if several carry weight."""
-    minima = [minimum for minimum in fit.minima if minimum.weight > _LEAST_MODE_WEIGHT]
+    minima = fit.modes
     if len(minima) < 2:
         return None
     label = partial(_label, [each.values for each in minima], [each.covariance for each in minima])

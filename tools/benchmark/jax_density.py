@@ -103,15 +103,19 @@ def _through_numpy(posterior: Posterior) -> Density:
     return log_density
 
 
-def jax_density(posterior: Posterior, theta: np.ndarray) -> Density:
-    """Native for linear operators with plain terms and errors, and checked against ours at `theta`."""
-    plain = (
+def is_plain(posterior: Posterior) -> bool:
+    """Whether the operator is linear, and the terms, errors and priors are the usual ones."""
+    return (
         posterior.state.basis.operator.matrix is not None
         and posterior.card.likelihood == LikelihoodSettings()
-        and not (posterior.errors.absolute.any() or len(posterior.prior.shaped))
-        and not any(term.chebyshev for _, term in posterior.card.pdfs.terms().values())
+        and not (posterior.errors.absolute.any() or posterior.has_penalty)
+        and not any(term.chebyshev or term.factor for _, term in posterior.card.pdfs.terms().values())
     )
-    density = _native(posterior) if plain else _through_numpy(posterior)
+
+
+def jax_density(posterior: Posterior, theta: np.ndarray) -> Density:
+    """Native for plain cards, and checked against ours at `theta`."""
+    density = _native(posterior) if is_plain(posterior) else _through_numpy(posterior)
     np.testing.assert_allclose(
         jax.jit(jax.vmap(density))(theta), posterior.log_density(theta), atol=2e-3, rtol=0
     )
