@@ -37,7 +37,7 @@ def check_chains(chains: ChainTable, fit: "Fit", target_ess: float | None, map: 
     if runaway := [name for name, far in zip(chains.names, fit.runaway, strict=True) if far]:
         message = (
             f"The posterior is improper in {' and '.join(runaway)}: χ² has a flat valley far from the fit, "
-            "with too much weight to ignore. No length of run will do. Give them a min and a max, or a prior."
+            "with too much weight to ignore. No length of run will do: give them bounds or a prior."
         )
         verdict = replace(_failed(verdict, runaway, message), draws_needed=None)
     acceptance = float(chains.read(stat_column("accepted"))[:, cut:].mean())
