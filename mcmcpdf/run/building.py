@@ -1,7 +1,6 @@
 """From a card to its posterior and to the identity of its job, for any command that distributes work."""
 
 from functools import partial
-from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ from mcmcpdf.errors import InputError
 from mcmcpdf.model.covariance import check_effect
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.session import Session
-from mcmcpdf.store.job import Job, content, flatten
+from mcmcpdf.store.job import CHECKPOINT_FORMAT, Job, content, flatten
 
 if TYPE_CHECKING:  # `predict` should not wait for the minimisers.
     from mcmcpdf.model.fit import Fit
@@ -78,7 +77,7 @@ def card_job(command: str, card: Card, data: Data) -> Job:
             "data": {"cuts": card.data.cuts.model_dump(), "sets": sets},
             "the order of the parameters": list(card.free_names),
             "the command": command,
-            "the version of mcmcpdf": metadata.version("mcmcpdf"),
+            "the checkpoint format": CHECKPOINT_FORMAT,
         }
     )
     targets = {name: settings.pop(name, None) for name in _TARGETS}

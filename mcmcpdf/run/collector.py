@@ -57,7 +57,7 @@ def with_basis_error(checks: Checks, error: float) -> Checks:
     if not error <= BASIS_ERROR_LIMIT:
         message = (
             f"The numerical shortcuts change χ² by up to {error:.2g} on posterior draws (limit "
-            f"{BASIS_ERROR_LIMIT}), although the compact basis was checked after warm-up. Bound any parameter "
+            f"{BASIS_ERROR_LIMIT}), although the compact basis was checked after warm-up. Bound a parameter "
             "that wandered far, narrow the bounds of a free α_s or mass, or smooth a term's Python factor."
         )
         verdict = _failed(verdict, ["chi2"], message)

@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 from mcmcpdf.cache import digest, file_digest
 
+CHECKPOINT_FORMAT = 1  # Releases share it, so that each resumes the jobs of earlier ones.
 _MOST_NAMED = 5
 
 
