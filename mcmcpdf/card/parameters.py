@@ -75,12 +75,10 @@ def check_usage(parameters: Mapping[str, float | Parameter], used: Mapping[str, 
     if len(parameters) > MAX_PARAMETERS:
         raise ValueError(f"parameters: a card may have {MAX_PARAMETERS}, and this one has {len(parameters)}")
     for name in parameters:
-        if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name):
-            raise ValueError(
-                f"parameters.{name}: a name has ASCII letters, digits and _, and is no Python keyword"
-            )
-        if name in _RESERVED:
-            raise ValueError(f"parameters.{name}: this name is reserved")
+        if not (name.isidentifier() and name.isascii()):
+            raise ValueError(f"parameters.{name}: a name has ASCII letters, digits and _, and no digit first")
+        if name in _RESERVED or keyword.iskeyword(name):
+            raise ValueError(f"parameters.{name}: this name is reserved; write {name}_ or any other")
     for place, names in used.items():
         for name in sorted(names - parameters.keys()):
             nearest = difflib.get_close_matches(name, [*parameters, "sum_rule"], n=1)

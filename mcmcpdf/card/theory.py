@@ -1,8 +1,8 @@
 """The `theory:` section: perturbative order, heavy-quark scheme, coupling, masses and scales."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from mcmcpdf.card.section import Section
 
@@ -42,6 +42,13 @@ class TheorySettings(Section):
     factorisation_scale: ScaleFactor = 1.0  # μ_F / Q
     fonll_damping: bool = True
     target_mass_corrections: bool = False
+
+    @field_validator(*VARIABLE_SETTINGS, mode="before")
+    @classmethod
+    def _is_not_freed_in_place(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            raise ValueError("to free it, write a name here, and its start, min and max under parameters")
+        return given
 
     @model_validator(mode="after")
     def _check_scheme(self) -> Self:

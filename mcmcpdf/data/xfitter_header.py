@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
+from mcmcpdf.card.section import ONE_OR_MORE
 from mcmcpdf.card.text import quoted
 from mcmcpdf.data.columns import numbered_lines
 from mcmcpdf.errors import InputError
@@ -23,7 +24,7 @@ _GROUP_END = re.compile(r"/|[&$]end\b", re.IGNORECASE)
 _REPEAT_OR_INDEX = re.compile(r"(?<![\d.])(\d+)\s*\*|\(\s*(\d+)\s*(?::\s*(\d+)\s*)?\)")
 
 T = TypeVar("T")
-Listed = Annotated[list[T], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
+Listed = Annotated[list[T], ONE_OR_MORE]
 ColumnType = Annotated[
     Literal["bin", "sigma", "error", "dummy", "flag"],
     BeforeValidator(lambda given: str(given).strip().lower()),

@@ -140,3 +140,10 @@ def test_lists_take_any_case_and_a_single_entry_needs_no_brackets(load):
     card = load(text + "positivity: {observables: [G, Ubar, fl], x: 1d-3, q2: 5}")
     assert card.positivity[0].observables == ("g", "ubar", "FL")
     assert (card.pdfs.g[0].chebyshev, card.pdfs.g[0].factor.arguments) == (("0.1",), ("fs",))
+
+
+def test_first_tries_at_freeing_the_coupling_are_told_the_way(load):
+    with pytest.raises(InputError, match=r"line 6: theory\.alpha_s: to free it, write a name"):
+        load(CARD.replace("0.118", "{start: 0.118}"))
+    with pytest.raises(InputError, match="reserved; write as_"):
+        load(CARD.replace("0.118", "as") + "  as: {start: 0.118}")

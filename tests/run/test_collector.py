@@ -1,8 +1,7 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
+from mcmcpdf.model.fit import Fit, Minimum
 from mcmcpdf.run.collector import check_chains, with_basis_error
 from mcmcpdf.run.rounds import FIRST_DRAWS, next_draws, stalled
 from mcmcpdf.store.chains import ChainTable, save_piece
@@ -19,8 +18,7 @@ def table_of(folder, values, log_density):
 
 
 def fit_with(*centres):
-    minima = [SimpleNamespace(values=np.array([each]), covariance=np.eye(1), weight=0.5) for each in centres]
-    return SimpleNamespace(minima=minima)
+    return Fit(tuple(Minimum(np.array([each]), 0.0, np.eye(1), 0.5, True) for each in centres))
 
 
 @pytest.fixture
