@@ -9,7 +9,12 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 PAGE = ROOT / "docs" / "benchmarks.md"
-CARDS = [ROOT / "configs" / "hera.yaml", HERE / "hera-12p.yaml", HERE / "hera-13p.yaml"]
+CARDS = [
+    ROOT / "configs" / "hera.yaml",
+    HERE / "hera-12p.yaml",
+    HERE / "hera-13p.yaml",
+    HERE / "hera-modes.yaml",
+]
 
 
 def machine() -> str:

@@ -8,7 +8,7 @@ data:
     - HERA_NC_318GEV_EM-SIGMARED
     - HERA_CC_318GEV_EP-SIGMARED
     - HERA_CC_318GEV_EM-SIGMARED
-  cuts: {q2_min: 15.0, y_max: 0.7}
+  cuts: {q2_min: 8.5, y_max: 0.8}
 
 theory:
   order: NLO
@@ -23,7 +23,7 @@ pdfs:
   g:    {A: sum_rule, B: Bg, C: Cg}
   uv:   {A: sum_rule, B: Buv, C: Cuv, E: Euv}
   dv:   {A: sum_rule, B: Bdv, C: Cdv}
-  ubar: {A: AUbar, B: BUbar, C: CUbar}
+  ubar: {A: ADbar * (1 - fs), B: BDbar, C: CUbar, D: DUbar}
   dbar: {A: ADbar * (1 - fs), B: BDbar, C: CDbar}
   s:    {A: ADbar * fs, B: BDbar, C: CDbar}
 
@@ -37,8 +37,7 @@ parameters:
   CUbar: {start: 4.0}
   ADbar: {start: 0.25}
   BDbar: {start: -0.08}
-  CDbar: {start: 5.0, max: 30}
+  CDbar: {start: 5.0}
   Bdv:   {start: 0.8}
-  AUbar: {start: 0.12}
-  BUbar: {start: -0.1}
-  fs: 0.4
+  DUbar: {start: 5.0}
+  fs:    {start: 0.4, min: 0.3, max: 0.5}

@@ -43,7 +43,7 @@ def replica_rates(posterior: Posterior, fit: Fit) -> tuple[float, float, float]:
             minuit(objective, centre, posterior.lower, posterior.upper, fit.errors, row).migrad().fval
             for row in range(_MINUIT_REPLICAS)
         ]
-    excess = float(np.max(blocks[0].chi2[:_MINUIT_REPLICAS] - minima))
+    excess = float(np.max(blocks[0].chi2[:_MINUIT_REPLICAS] - minima, initial=0))
     return _BLOCKS * REPLICA_BLOCK / ours.seconds, _MINUIT_REPLICAS / theirs.seconds, excess
 
 

@@ -17,7 +17,7 @@ _DETAILS = "card | sampler | bulk ESS/s | tail ESS/s | whole job: bulk | tail | 
 
 
 def _number(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.0f}" if value >= 100 else f"{value:.2g}"
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 99.5 else f"{value:.2g}"
 
 
 def _table(header: str, rows: Iterable[Sequence[str]]) -> str:
@@ -36,7 +36,7 @@ def tables(cards: list[Path], seconds: float) -> str:
             our_time, their_time = operator_seconds(posterior)
             parts = [
                 [
-                    f"replica fits per CPU second (our minima at most {excess:.0e} higher)",
+                    f"replica fits per CPU second (our minima at most {excess:.1g} higher)",
                     _number(our_rate),
                     f"iminuit: {_number(their_rate)}",
                     f"{our_rate / their_rate:.0f}×",
