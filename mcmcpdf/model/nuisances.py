@@ -10,6 +10,8 @@ from mcmcpdf.model.covariance import ErrorModel
 
 _ROUNDS = 12
 _STALLED = 0.25  # a round that leaves more than this share of the last round's gain is too slow
+_SINGLE_GAIN = 100.0  # single precision serves while moving b lowers χ² by less than this factor
+_ROUNDING = 1e-12  # of χ² at the reference's b: no smaller value can be told from rounding
 
 
 class Accuracy(Enum):
@@ -72,10 +74,25 @@ class NuisanceSolver:
         self._errors = errors
 
     def solve(self, residuals: Array, scales: Array, weights: Array, accuracy: Accuracy) -> Profile:
-        """The profile for weights 1 / V."""
+        """The profile for weights 1 / V. Far from the reference it is a small difference of large numbers."""
+        result, before = self._iterate(residuals, scales, weights, accuracy)
+        if accuracy is Accuracy.SAMPLING:
+            lost = before > _SINGLE_GAIN * (result.chi2 + residuals.shape[1])
+            if lost.any():
+                result.chi2[lost] = self.solve(
+                    residuals[lost], scales[lost], weights[lost], Accuracy.VALUE
+                ).chi2
+        np.maximum(result.chi2, _ROUNDING * before, out=result.chi2)
+        return result
+
+    def _iterate(
+        self, residuals: Array, scales: Array, weights: Array, accuracy: Accuracy
+    ) -> tuple[Profile, Array]:
+        """The profile, and χ² at the reference's b."""
         shifted = residuals - self.sources.times(scales, self._start)
         weighted = shifted * weights
-        chi2 = np.vecdot(weighted, shifted) + self._start @ self._start
+        before = np.vecdot(weighted, shifted) + self._start @ self._start
+        chi2 = before.copy()
         result = Profile(chi2, np.tile(self._start, (len(chi2), 1)), weighted)
         sources, dtype = (
             (self._single, np.float32) if accuracy is Accuracy.SAMPLING else (self.sources, np.float64)
@@ -106,7 +123,7 @@ class NuisanceSolver:
                 rows, scales, weights, descent, step = (
                     array[going] for array in (rows, scales, weights, descent, step)
                 )
-        return result
+        return result, before
 
     def _newton_step(self, descent: Array, scales: Array, weights: Array) -> Array:
         """The step to the minimum for one row, by factorisation."""
