@@ -21,6 +21,7 @@ _EARLY_RESTARTS, _RESTARTS = 2, 6
 _HOPELESS_CHI2 = 150.0  # a start this far behind after the early restarts is dropped
 _SAME_CHI2 = 0.02
 _REPORTED_CHI2 = 50.0  # minima further above the best are of no interest
+_RIVAL_CHI2 = 15.0  # a new minimum this close to the best calls for another wave
 _REPORTED_MINIMA = 6
 _NEGLIGIBLE_WEIGHT = 5e-4
 _RUNAWAY_WIDTH, _RUNAWAY_DISTANCE = 300, 30  # in units of the fit's errors
@@ -120,8 +121,8 @@ def _distinct(descents: list[Descent]) -> Descent:
 
 
 def _search(posterior: Posterior, map: Map) -> Descent:
-    """Waves of starts about the best point so far, on the cheap χ² with frozen errors, while they gain."""
-    known, predictions = posterior.start[None], posterior.data.values
+    """Waves of starts about the best point so far, on the cheap χ² with frozen errors, while they find more."""
+    known, predictions, rivals = posterior.start[None], posterior.data.values, 0
     for wave in range(_WAVES):
         blocks = [
             np.vstack([known[block::_BLOCKS], scatter(posterior, known[0], _SPREADS, stream)])
@@ -131,7 +132,8 @@ def _search(posterior: Posterior, map: Map) -> Descent:
         descents = list(map(partial(_search_block, posterior, predictions), blocks))
         found = _distinct(descents)
         known, predictions = found.values, posterior.predictions(found.values[0])[0]
-        if wave and found.chi2[0] > descents[0].chi2[0] - _SAME_CHI2:
+        before, rivals = rivals, np.count_nonzero(found.chi2 < found.chi2[0] + _RIVAL_CHI2)
+        if wave and rivals <= before and found.chi2[0] > descents[0].chi2[0] - _SAME_CHI2:
             break
     return _distinct(list(map(partial(_polish, posterior), list(known))))
 
