@@ -77,7 +77,7 @@ class Cell:
             return network_centre(target)
         start = np.append(truth, target.start[len(truth) :])
         fit = fit_near(target := target.changed(centre=start), start[None])
-        return fit, tune(target, fit, map).tuning
+        return fit, tune(target, fit, map, charts_only=True).tuning
 
     def experiment(self, shared: Any, index: int) -> Outcome:
         target, found, suspect = self.target(index), {}, ""

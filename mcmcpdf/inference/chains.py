@@ -5,6 +5,7 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.chart import Chains, Chart
 from mcmcpdf.inference.hmc import hmc
+from mcmcpdf.inference.independence import Cover, leap
 from mcmcpdf.inference.metropolis import walk
 from mcmcpdf.inference.target import Target
 from mcmcpdf.inference.transport import Transport
@@ -18,9 +19,10 @@ _UNTHINNED = 500  # transitions held in memory at once
 
 @record
 class Tuning:
-    """One chart for each mode that carries weight."""
+    """One chart for each mode that carries weight. If there is a cover, chains use that instead."""
 
     charts: tuple[Chart, ...]
+    cover: Cover | None = None
 
 
 def _choose(log_probabilities: Array, generator: np.random.Generator) -> Array:
@@ -41,8 +43,17 @@ def disperse(target: Target, transport: Transport, z: Array) -> Array:
     return theta
 
 
+def _scattered(target: Target, cover: Cover, count: int, generator: np.random.Generator) -> Array:
+    """Draws of the widened mixture, from the more probable half of them."""
+    with np.errstate(all="ignore"):
+        theta = cover.transport.forward(cover.mixture.draw(2 * count, generator, _OVERDISPERSION))[0]
+        return theta[np.sort(np.argsort(-target.log_density(theta))[:count])]
+
+
 def start_chains(target: Target, tuning: Tuning, count: int, generator: np.random.Generator) -> Array:
     """Overdispersed starts (count, d), of which light modes get more than their share."""
+    if tuning.cover:
+        return _scattered(target, tuning.cover, count, generator)
     modes = _choose(np.tile([[chart.log_mass / 2] for chart in tuning.charts], count), generator)
     size = tuning.charts[0].transport.size
     z = _OVERDISPERSION * generator.standard_normal((size, count))
@@ -140,11 +151,13 @@ def run_chains(
 ) -> Chains:
     """Advance the chains at theta (n, d), keeping every `thin`-th state."""
     charts, pieces = tuning.charts, []
-    stride = _UNTHINNED if len(charts) == 1 else _BETWEEN_JUMPS
+    stride = _UNTHINNED if tuning.cover or len(charts) == 1 else _BETWEEN_JUMPS
     with np.errstate(all="ignore"):
         for done in range(0, draws * thin, stride):
             length = min(stride, draws * thin - done)
-            if len(charts) == 1:
+            if tuning.cover:
+                piece = leap(tuning.cover, target, theta, length, generator)
+            elif len(charts) == 1:
                 piece = _advance(charts[0], target, charts[0].guide(target), theta, length, generator)
             else:
                 piece = _between_modes(target, charts, theta, length, generator)

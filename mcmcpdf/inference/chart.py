@@ -1,20 +1,14 @@
 """How chains move about one mode, and the record of where they went."""
 
 from collections.abc import Iterator
-from typing import Any, Protocol, Self
+from typing import Self
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.target import Target
+from mcmcpdf.inference.target import Approximation, Target
 from mcmcpdf.inference.transport import Transport
 from mcmcpdf.records import record
-
-
-class Approximation(Protocol):
-    """A record from which a cheap stand-in for a target is made."""
-
-    def bind(self, target: Any) -> Target: ...
 
 
 @record

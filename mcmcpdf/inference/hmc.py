@@ -15,7 +15,7 @@ from mcmcpdf.inference.chart import Chains, Chart
 from mcmcpdf.inference.target import Target
 
 _FINER = 4  # each refinement divides the step by this
-_ENERGY_RANGE = 8.0  # of the guide's energy along a trajectory that has not failed
+ENERGY_RANGE = 8.0  # of the guide's energy along a trajectory that has not failed
 _STEP_JITTER = 0.15
 
 # A point is four stacked vectors, followed by two numbers.
@@ -108,7 +108,7 @@ class _Block:
             np.maximum(self.highest, self.now[_ENERGY]),
         )
         self.legs_left -= 1
-        failed = ~(self.highest - self.lowest < _ENERGY_RANGE)
+        failed = ~(self.highest - self.lowest < ENERGY_RANGE)
         return failed, (self.legs_left == 0) & ~failed
 
     def turn_back(self, rows: Array) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.inference.reference import Distribution
-from mcmcpdf.inference.warm_up import Mode, Problem
+from mcmcpdf.inference.target import Problem
+from mcmcpdf.inference.warm_up import Mode
 
 _BLOCKS = 8
 _STARTS = 32  # in a block

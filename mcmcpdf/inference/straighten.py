@@ -1,6 +1,7 @@
 """Fitting the transport map to draws, one layer at a time from the parameters' side."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,7 @@ from mcmcpdf.inference.transport import Transport
 _NEAR_BOUND = 4.0  # standard deviations; a bound further off only rejects the odd proposal
 _WORTH_A_LAYER = 0.1  # the gain in mean log density for which a layer is worth its cost
 _STRETCH_DRAWS = 1500
+_MARGINAL_WIDTH = 3.0  # of each coordinate; a bound's softening then reaches a third of that
 _TRIAL_DRAWS = 3000
 _TRIAL_SIZE = 40  # parameters; beyond it the trials cost more than they save
 
@@ -149,3 +151,14 @@ def fit_transport(theta: Array, lower: Array, upper: Array) -> Transport:
 
         designs.sort(key=surprise)
     return _fit_layers(theta, bounds, *designs[0])
+
+
+def fit_marginal_transport(theta: Array, lower: Array, upper: Array) -> Transport:
+    """A map of each parameter on its own, which stretches it and moves its bounds to infinity."""
+    stretch = _fit_stretch(np.ascontiguousarray(theta.T))
+    x = stretch.inverse(theta.T)
+    rate = stretch.rate * x.std(axis=1, keepdims=True) / _MARGINAL_WIDTH
+    stretch = replace(stretch, rate=rate, skew=stretch.skew + stretch.rate * x.mean(axis=1, keepdims=True))
+    if np.isinf([lower, upper]).all():
+        return Transport((stretch,))
+    return Transport((SoftBounds(stretch.inverse(lower[:, None]), stretch.inverse(upper[:, None])), stretch))

@@ -3,8 +3,8 @@
 The amount of work follows from the draws alone, never from a clock or the number of workers.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -13,10 +13,11 @@ import numpy as np
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.inference.adaptation import Exploration, explore, with_step
 from mcmcpdf.inference.chains import Tuning, disperse
-from mcmcpdf.inference.chart import Approximation, Chart
+from mcmcpdf.inference.chart import Chart
+from mcmcpdf.inference.covering import learn_cover
 from mcmcpdf.inference.layers import Affine
 from mcmcpdf.inference.straighten import fit_transport
-from mcmcpdf.inference.target import Target
+from mcmcpdf.inference.target import POOR_FORCE, Problem, Target
 from mcmcpdf.inference.transport import Transport
 
 Method = Literal["hmc", "metropolis", "adaptive_metropolis"]
@@ -37,25 +38,15 @@ _STRAY = 8.0  # a few draws this far out in the last map belong to another mode,
 _SETBACK = 0.6  # a map or force that cuts the acceptance by this factor ends the learning
 _SOME_DIVERGE, _MANY_DIVERGE = 1e-3, 0.03  # shares between which one more refinement is worth its cost
 _COVERED = 0.3  # the share of chains
-_POOR_FORCE = 0.3  # the median error of the stand-in's log density, which is to blame if
-_POOR_ACCEPTANCE = 0.25  # this few proposals are accepted
+_POOR_ACCEPTANCE = 0.25  # below it, a poor force is to blame
 _FORCE_DRAWS = 60  # for each parameter
+_SHORT_TRAJECTORY = 5  # steps; with one mode, no mixture is faster than that
+_MIXTURE_SIZE = 20  # parameters; in more, no affordable mixture covers a curved posterior
 
 
 class Mode(NamedTuple):
     values: Array
     covariance: Array
-
-
-@dataclass(frozen=True)
-class Problem:
-    """`approximate` fits a cheap stand-in for the target at some points; else HMC uses the gradient."""
-
-    target: Target
-    lower: Array
-    upper: Array
-    approximate: Callable[[Array], Approximation] | None = None
-    improper: bool = False  # Chains would only run further off, so warm-up is brief and nothing is refined.
 
 
 def _affine(centre: Array, covariance: Array) -> Transport:
@@ -151,7 +142,7 @@ def _refitted(problem: Problem, rounds: list[_Round], generator: np.random.Gener
     if _can_fit(draws):
         chart = replace(chart, transport=fit_transport(draws, problem.lower, problem.upper))
     poor = (
-        min(each.force_error for each in rounds[-2:]) > _POOR_FORCE
+        min(each.force_error for each in rounds[-2:]) > POOR_FORCE
         and _moving(last.history) < _POOR_ACCEPTANCE
     )
     if chart.force is None or problem.approximate is None or (poor and len(rounds) > 1):
@@ -232,14 +223,29 @@ def _finished_chart(target: Target, last: _Round) -> Chart:
 
 
 def warm_up(
-    problem: Problem, modes: Sequence[Mode], method: Method, seed: np.random.SeedSequence, map: Map = map
+    problem: Problem,
+    modes: Sequence[Mode],
+    method: Method,
+    seed: np.random.SeedSequence,
+    map: Map = map,
+    charts_only: bool = False,
 ) -> Tuning:
-    """Learn a chart for each mode. One whose chains drift into an earlier mode is part of that one."""
-    charts: list[Chart] = []
+    """Learn a chart for each mode, and a cover for them all if HMC in the charts would be slow.
+
+    A mode whose chains drift into an earlier one gets no chart of its own, but the cover includes it.
+    """
+    charts, histories = list[Chart](), []
     for mode, mode_seed in zip(modes, seed.spawn(len(modes)), strict=True):
+        rounds = []
         for last in _rounds(problem, mode, method, mode_seed, map, thorough=not charts):
+            rounds.append(last.history)
             if any(_covers(chart, last.history[:, -1]) for chart in charts):
                 break
         else:
             charts.append(_finished_chart(problem.target, last))
-    return Tuning(tuple(charts))
+        histories.append(np.hstack(rounds))
+    slow = len(modes) > 1 or charts[0].steps * charts[0].legs > _SHORT_TRAJECTORY
+    suited = method == "hmc" and not problem.improper and len(problem.lower) <= _MIXTURE_SIZE
+    if charts_only or not (slow and suited):
+        return Tuning(tuple(charts))
+    return Tuning(tuple(charts), learn_cover(problem, histories, seed.spawn(1)[0], map))

@@ -123,7 +123,7 @@ def prepare(posterior: Posterior, plan: Plan, source: Posterior, theta: Array, m
         quantities.names,
         quantities.operator,
         fit,
-        tune(typical, fit, map).tuning if "posterior" in plan.methods else None,
+        tune(typical, fit, map, charts_only=True).tuning if "posterior" in plan.methods else None,
         calibration_prior(typical, fit) if "calibration" in plan.methods else None,
     )
 

@@ -75,7 +75,7 @@ def compute_evidence(posterior: Posterior, fit: Fit, map: Map = map) -> Evidence
     problem = Problem(target, target.lower, target.upper, partial(fit_force, target))
     known = [minimum.values for minimum in fit.minima]
     modes = find_modes(problem, prior, known, seeds[1], map, partial(_approach, target))
-    charts = warm_up(problem, modes, "hmc", seeds[2], map).charts
+    charts = warm_up(problem, modes, "hmc", seeds[2], map, charts_only=True).charts
     tempered = temper(target, Reference(charts, prior), seeds[3], map)
     checks = {
         "the populations of particles disagree, so even the errors are uncertain": tempered.precise,

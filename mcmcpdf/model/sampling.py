@@ -6,7 +6,8 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.inference.chains import Tuning, run_chains, start_chains
-from mcmcpdf.inference.warm_up import Mode, Problem, warm_up
+from mcmcpdf.inference.target import Problem
+from mcmcpdf.inference.warm_up import Mode, warm_up
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.posterior import Posterior
@@ -35,7 +36,7 @@ class Draws:
     divergent: Array
 
 
-def tune(posterior: Posterior, fit: Fit, map: Map = map) -> Sampler:
+def tune(posterior: Posterior, fit: Fit, map: Map = map, charts_only: bool = False) -> Sampler:
     target = posterior.changed(centre=fit.values)
     seed = seed_sequence(posterior.card.seed, Stream.WARM_UP)
     problem = Problem(
@@ -43,7 +44,7 @@ def tune(posterior: Posterior, fit: Fit, map: Map = map) -> Sampler:
     )
     modes = [Mode(minimum.values, minimum.covariance) for minimum in fit.modes]
     modes = modes[:1] if problem.improper else modes
-    return Sampler(fit.values, warm_up(problem, modes, posterior.card.sampler.method, seed, map))
+    return Sampler(fit.values, warm_up(problem, modes, posterior.card.sampler.method, seed, map, charts_only))
 
 
 @lru_cache(maxsize=1)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from mcmcpdf.inference.warm_up import Mode, Problem
+from mcmcpdf.inference.target import Problem
+from mcmcpdf.inference.warm_up import Mode
 
 EDGE = 20.0
 LOG_INTEGRAL = -3.7

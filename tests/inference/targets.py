@@ -7,7 +7,8 @@ from scipy import stats
 
 from mcmcpdf.analysis import thermalisation_cut
 from mcmcpdf.inference.chains import run_chains, start_chains
-from mcmcpdf.inference.warm_up import Mode, Problem, warm_up
+from mcmcpdf.inference.target import Problem
+from mcmcpdf.inference.warm_up import Mode, warm_up
 
 
 @dataclass
@@ -59,10 +60,18 @@ class Funnel:
         return np.column_stack([on_v, -x * np.exp(-theta[:, :1])])
 
 
+@dataclass
+class FixedGuide:
+    guide: object
+
+    def bind(self, target):
+        return self.guide
+
+
 def tuned(target, mode, covariance, method="hmc", lower=None, approximate=None, seed=1):
     unbounded = np.full(len(mode), np.inf)
     problem = Problem(target, -unbounded if lower is None else lower, unbounded, approximate)
-    return warm_up(problem, [Mode(mode, covariance)], method, np.random.SeedSequence(seed))
+    return warm_up(problem, [Mode(mode, covariance)], method, np.random.SeedSequence(seed), charts_only=True)
 
 
 def sample(target, tuning, chains=256, draws=120, thin=1):

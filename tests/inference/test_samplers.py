@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,21 +13,21 @@ from mcmcpdf.inference.hmc import hmc, integrate, kick_at
 from mcmcpdf.inference.layers import Affine
 from mcmcpdf.inference.transport import Transport
 from mcmcpdf.records import pack, unpack
-from tests.inference.targets import Banana, Funnel, Gaussian, assert_standard_normal, sample, tuned
+from tests.inference.targets import (
+    Banana,
+    FixedGuide,
+    Funnel,
+    Gaussian,
+    assert_standard_normal,
+    sample,
+    tuned,
+)
 
 CORRELATED = np.array([[4.0, 1.8, 0.0], [1.8, 1.0, 0.1], [0.0, 0.1, 0.25]])
 
 
 def identity(size):
     return Transport((Affine(np.zeros((size, 1)), np.eye(size)),))
-
-
-@dataclass
-class FixedGuide:
-    guide: object
-
-    def bind(self, target):
-        return self.guide
 
 
 def test_neals_hundred_dimensional_gaussian():

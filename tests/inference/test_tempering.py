@@ -29,7 +29,7 @@ def learnt(request):
     size, bend = request.param
     mixture = Mixture(size, [0.55, 0.35, 0.1], [0.2, 1.0, 0.5], bend)
     modes = find_modes(mixture.problem, mixture.prior, mixture.centres[1:2], seed(1))
-    return mixture, warm_up(mixture.problem, modes, "hmc", seed(2))
+    return mixture, warm_up(mixture.problem, modes, "hmc", seed(2), charts_only=True)
 
 
 def test_weights_and_integral_with_unknown_modes(learnt):

@@ -62,9 +62,12 @@ def test_hera_has_the_reference_quantiles(shared, draws):
     assert_reference_quantiles(shared, "hera", draws[0])
 
 
-def test_hera_one_has_the_reference_quantiles_and_the_published_table(shared):
+@pytest.mark.parametrize("charts_only", [True, False])
+def test_hera_one_has_the_reference_quantiles_and_the_published_table(shared, charts_only):
     posterior = Posterior.from_card(shared / "cards" / "hera1.yaml")
-    theta, _ = chains(posterior, tune(posterior, find_fit(posterior)), 1000)
+    sampler = tune(posterior, find_fit(posterior), charts_only=charts_only)
+    assert (sampler.tuning.cover is None) == charts_only
+    theta, _ = chains(posterior, sampler, 1000)
     assert_reference_quantiles(shared, "hera1", theta)
     published = [(-0.0537, 0.003, 0.0299, -0.0632, 0.0168), (5.9483, 0.12, 0.5037, 5.8952, 0.15)]
     for column, (mean, mean_tolerance, sd, mode, mode_tolerance) in enumerate(published):

@@ -1,0 +1,112 @@
+"""A mixture of Student's t distributions, and its fit to weighted points. Batches are columns (d, n)."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.records import record
+
+_DEGREES = 7.0  # of freedom
+_CHUNK = 512  # points whose products stay in the processor's cache
+_TINY = 1e-30  # of the leading component: anything less would be a slow, subnormal number
+_INERTIA = 20.0  # the number of points that a component's old covariance counts as
+_NARROWEST = 1e-9  # variance, for coordinates of order one; quadratic forms then keep four digits
+_LEAST_MASS = 1e-6
+_FLATTENING = 0.5  # the power of its mass that is a component's share, so that tails get more than theirs
+_OFFSPRING_VARIANCE, _OFFSPRING_SHARE = 0.7, 0.2  # relative to the parent's
+
+
+def _products(x: Array) -> Array:
+    """The distinct products of two of (1, x)."""
+    augmented = np.vstack([np.ones(x.shape[1]), x])
+    first, second = np.triu_indices(len(augmented))
+    return augmented[first] * augmented[second]
+
+
+def _chunks(count: int) -> Iterator[slice]:
+    return (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK))
+
+
+@record
+class Mixture:
+    shares: Array  # (components,), in any unit
+    means: Array  # (components, d)
+    covariances: Array  # (components, d, d): the scale matrices
+
+    @cached_property
+    def frames(self) -> Array:
+        return np.linalg.cholesky(self.covariances + _NARROWEST * np.eye(self.means.shape[1]))
+
+    @property
+    def _power(self) -> float:
+        return (_DEGREES + self.means.shape[1]) / 2
+
+    @cached_property
+    def _forms(self) -> Array:
+        """Each component's weighted density is (its row @ _products(x)) ** -power."""
+        whitening = np.linalg.inv(self.frames)
+        whitening = np.concatenate([-whitening @ self.means[..., None], whitening], axis=2)
+        forms = whitening.mT @ whitening / _DEGREES
+        forms[:, 0, 0] += 1
+        log_heights = np.log(self.shares / self.shares.sum()) - np.linalg.slogdet(self.frames)[1]
+        first, second = np.triu_indices(forms.shape[1])
+        return forms[:, first, second] * (1 + (first != second)) * np.exp(-log_heights / self._power)[:, None]
+
+    def _parts(self, products: Array) -> tuple[Array, Array]:
+        """The components' densities relative to the leading one, and the logarithm of that."""
+        forms = (self._forms @ products).astype(np.float32)
+        least = forms.min(axis=0)
+        ratios = np.maximum(np.divide(least, forms, out=forms), _TINY ** (1 / self._power), out=forms)
+        ratios **= self._power
+        return ratios, -self._power * np.log(least, dtype=np.float64)
+
+    def memberships(self, x: Array) -> Array:
+        """P(component | x), (components, n)."""
+        ratios, _ = self._parts(_products(x))
+        return ratios / ratios.sum(axis=0)
+
+    def log_density(self, x: Array) -> Array:
+        """Up to a constant that depends on the dimension alone."""
+        values = np.empty(x.shape[1])
+        for chunk in _chunks(x.shape[1]):
+            ratios, leading = self._parts(_products(x[:, chunk]))
+            values[chunk] = leading + np.log(ratios.sum(axis=0))
+        return values
+
+    def draw(self, count: int, generator: np.random.Generator, spread: float = 1.0) -> Array:
+        chosen = generator.choice(len(self.shares), count, p=self.shares / self.shares.sum())
+        noise = generator.standard_normal((count, self.means.shape[1]))
+        noise *= spread * np.sqrt(_DEGREES / generator.chisquare(_DEGREES, (count, 1)))
+        return (self.means[chosen] + np.einsum("nij,nj->ni", self.frames[chosen], noise)).T
+
+    def grown(self, x: Array) -> Self:
+        """With a new component at each point, shaped like the one that leads there."""
+        parents = self.memberships(x).argmax(axis=0)
+        return type(self)(
+            np.concatenate([self.shares, _OFFSPRING_SHARE * self.shares[parents]]),
+            np.vstack([self.means, x.T]),
+            np.vstack([self.covariances, _OFFSPRING_VARIANCE * self.covariances[parents]]),
+        )
+
+    def refitted(self, x: Array, weights: Array) -> Self:
+        """One step of weighted expectation-maximisation (Cappé et al., arXiv:0710.4242)."""
+        sums, squares = np.zeros_like(self._forms), np.zeros(len(self.shares))
+        for chunk in _chunks(x.shape[1]):
+            products = _products(x[:, chunk])
+            ratios, _ = self._parts(products)
+            claims = ratios * (weights[chunk] / ratios.sum(axis=0))
+            sums += claims @ products.T
+            squares += np.vecdot(claims, claims)
+        kept = sums[:, 0] > _LEAST_MASS * weights.sum()
+        masses, size = sums[kept, 0], len(x) + 1
+        moments, (first, second) = np.empty((len(masses), size, size)), np.triu_indices(size)
+        moments[:, first, second] = moments[:, second, first] = sums[kept] / masses[:, None]
+        means = moments[:, 0, 1:]
+        covariances = moments[:, 1:, 1:] - means[:, :, None] * means[:, None]
+        inertia = (_INERTIA / (_INERTIA + masses**2 / squares[kept]))[:, None, None]
+        return type(self)(
+            masses**_FLATTENING, means, (1 - inertia) * covariances + inertia * self.covariances[kept]
+        )
