@@ -23,6 +23,7 @@ class Tuning:
 
     charts: tuple[Chart, ...]
     cover: Cover | None = None
+    runaway: Array | None = None  # the parameters in which warm-up found the posterior improper
 
 
 def _choose(log_probabilities: Array, generator: np.random.Generator) -> Array:

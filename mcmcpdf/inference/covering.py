@@ -25,6 +25,7 @@ _BIRTHS, _MOST_COMPONENTS = 20, 200
 _CHAIN_DRAWS = 16_000  # at most, from the warm-up of all modes
 _TESTED_CHAINS = 8  # one in this many is left out of the fit
 _FORCE_POINTS = 1000
+_RUNAWAY = 30.0  # in widths of the range that holds 90% of the chains' draws
 
 # Weights are the normalised posterior's density over the mixture's.
 _SURELY_KEPT = 4.5  # a candidate with a smaller weight gets its exact density only by chance
@@ -95,6 +96,14 @@ class _Learner:
         tested = np.mean(self._weights(self._tested, self.cover.mixture) > _POORLY_COVERED)
         return max(float(tested), self._frontier)
 
+    def runaway(self) -> Array:
+        """In which parameters the surveys have followed the mass far from anywhere that the chains went."""
+        chains, surveyed = (
+            self.cover.transport.forward(each.x)[0] for each in (self._drawn, self._surveys[-1])
+        )
+        low, middle, high = np.quantile(chains, [0.05, 0.5, 0.95], axis=0)
+        return np.median(np.abs(surveyed - middle), axis=0) > _RUNAWAY * (high - low)
+
     def _pool(self) -> tuple[Points, Array]:
         """All points, and their masses by the balance heuristic (Veach and Guibas, SIGGRAPH 1995)."""
         drawn = replace(self._drawn, log_proposal=self.cover.mixture.log_density(self._drawn.x))
@@ -149,8 +158,11 @@ class _Learner:
 
 def learn_cover(
     problem: Problem, histories: Sequence[Array], seed: np.random.SeedSequence, map: Map = map
-) -> Cover | None:
-    """A cover learnt from each mode's warm-up (chain, draw, d); None if it misses too much."""
+) -> tuple[Cover | None, Array | None]:
+    """A cover learnt from each mode's warm-up (chain, draw, d); None if it misses too much.
+
+    Without a cover, it also says which parameters run away, as those of an improper posterior do.
+    """
     with np.errstate(all="ignore"):
         learner = _Learner(problem, histories, seed)
         learner.refit()
@@ -162,4 +174,4 @@ def learn_cover(
             if index and learner.poorly_covered() < _GOOD:
                 break
         learner.refit_guide()
-        return learner.cover if learner.poorly_covered() < _USABLE else None
+        return (learner.cover, None) if learner.poorly_covered() < _USABLE else (None, learner.runaway())

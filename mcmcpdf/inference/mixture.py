@@ -38,7 +38,9 @@ class Mixture:
 
     @cached_property
     def frames(self) -> Array:
-        return np.linalg.cholesky(self.covariances + _NARROWEST * np.eye(self.means.shape[1]))
+        """Square roots of the covariances, which rounding may have left short of positive."""
+        variances, directions = np.linalg.eigh(self.covariances)
+        return directions * np.sqrt(np.maximum(variances, _NARROWEST))[:, None]
 
     @property
     def _power(self) -> float:

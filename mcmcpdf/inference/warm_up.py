@@ -248,4 +248,7 @@ def warm_up(
     suited = method == "hmc" and not problem.improper and len(problem.lower) <= _MIXTURE_SIZE
     if charts_only or not (slow and suited):
         return Tuning(tuple(charts))
-    return Tuning(tuple(charts), learn_cover(problem, histories, seed.spawn(1)[0], map))
+    cover, runaway = learn_cover(problem, histories, seed.spawn(1)[0], map)
+    if runaway is not None and runaway.any():
+        charts = [replace(chart, refinements=0, legs=1) for chart in charts[:1]]
+    return Tuning(tuple(charts), cover, runaway)

@@ -48,6 +48,7 @@ class Fit:
     """
 
     minima: tuple[Minimum, ...]
+    runaway_in_warm_up: Array | None = None  # warm-up may find a valley that the search missed
 
     @property
     def values(self) -> Array:
@@ -86,7 +87,7 @@ class Fit:
         for minimum in self.minima:
             if minimum.weight > _RUNAWAY_WEIGHT and self._has_run_away(minimum):
                 found |= np.abs(minimum.values - self.values) > _RUNAWAY_DISTANCE * self.errors
-        return found
+        return found if self.runaway_in_warm_up is None else found | self.runaway_in_warm_up
 
 
 def exact_objective(posterior: Posterior) -> Objective:
@@ -121,7 +122,7 @@ def _distinct(descents: list[Descent]) -> Descent:
 
 
 def _search(posterior: Posterior, map: Map) -> Descent:
-    """Waves of starts about the best point so far, on the cheap χ² with frozen errors, while they find more."""
+    """Waves of starts about the best point so far, on the cheap χ² with frozen errors, while any gains."""
     known, predictions, rivals = posterior.start[None], posterior.data.values, 0
     for wave in range(_WAVES):
         blocks = [
@@ -132,7 +133,7 @@ def _search(posterior: Posterior, map: Map) -> Descent:
         descents = list(map(partial(_search_block, posterior, predictions), blocks))
         found = _distinct(descents)
         known, predictions = found.values, posterior.predictions(found.values[0])[0]
-        before, rivals = rivals, np.count_nonzero(found.chi2 < found.chi2[0] + _RIVAL_CHI2)
+        before, rivals = rivals, int((found.chi2 < found.chi2[0] + _RIVAL_CHI2).sum())
         if wave and rivals <= before and found.chi2[0] > descents[0].chi2[0] - _SAME_CHI2:
             break
     return _distinct(list(map(partial(_polish, posterior), list(known))))

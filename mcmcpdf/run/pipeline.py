@@ -1,6 +1,7 @@
 """The `run` command: data, model, fit, chains, replicas, result. Each phase resumes from its checkpoints."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -45,9 +46,10 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
         run_networks(session, folder, posterior)
         return
     posterior, fit = fit_posterior(session, posterior)
-    tuning = session.remember("warm-up", partial(tune, posterior, fit))
-    posterior = accurate_at(session, "basis-of-chains", posterior, likely_points(posterior, fit, tuning))
-    chains, checks = Sampling(session, folder, posterior, fit, tuning, target_ess, earlier_draws).run()
+    sampler = session.remember("warm-up", partial(tune, posterior, fit))
+    fit = replace(fit, runaway_in_warm_up=sampler.tuning.runaway)
+    posterior = accurate_at(session, "basis-of-chains", posterior, likely_points(posterior, fit, sampler))
+    chains, checks = Sampling(session, folder, posterior, fit, sampler, target_ess, earlier_draws).run()
     replicas = _fit_replicas(session, posterior, fit)
     with session.phase("collecting", saved=False):
         contents = Contents(

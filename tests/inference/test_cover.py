@@ -117,17 +117,19 @@ def test_a_cover_respects_a_bound_and_gives_up_a_poor_guide():
     poor = FixedGuide(Gaussian(0.1 * np.eye(2)))
     problem = Problem(target, np.array([0.5, -np.inf]), np.full(2, np.inf), lambda points: poor)
     history = 0.5 + np.random.default_rng(4).random((128, 20, 2))
-    cover = learn_cover(problem, [history], SEED(1))
+    cover, _ = learn_cover(problem, [history], SEED(1))
     assert cover.force is None
     draws = sample(target, Tuning((), cover))
     assert_standard_normal(np.stack([stats.norm.ppf(cut.cdf(draws[..., 0])), draws[..., 1]], axis=-1))
 
 
-def test_an_improper_posterior_gets_no_cover_to_hide_behind():
+def test_an_improper_posterior_gets_no_cover_and_names_the_parameter():
     target = Gaussian(np.eye(3))
     target.precision[0, 0] = 0
     history = np.random.default_rng(5).standard_normal((128, 20, 3))
-    assert learn_cover(unbounded(target, 3), [history], SEED(1)) is None
+    cover, runaway = learn_cover(unbounded(target, 3), [history], SEED(1))
+    assert cover is None
+    assert runaway.tolist() == [True, False, False]
 
 
 def test_an_easy_posterior_needs_no_cover():

@@ -143,7 +143,7 @@ def test_the_samplers_chi2_stays_within_its_tolerance(hera, hera_fit):
 
 
 def test_rounding_makes_no_absurd_point_look_probable(hera, hera_fit):
-    """Where the nuisance parameters absorb nearly all of a huge χ², single precision keeps none of the rest."""
+    """Where the nuisances absorb nearly all of a huge χ², single precision keeps none of the rest."""
     generator = np.random.default_rng(6)
     theta = hera_fit.values + 10 * hera_fit.errors * generator.standard_normal((2000, 10))
     theta[:, hera.names.index("ADbar")] *= 10 ** generator.uniform(5, 26, 2000)
