@@ -7,6 +7,7 @@ from mcmcpdf.inference.chart import Chains, Chart
 from mcmcpdf.inference.hmc import hmc
 from mcmcpdf.inference.independence import Cover, leap
 from mcmcpdf.inference.metropolis import walk
+from mcmcpdf.inference.mixture import choose
 from mcmcpdf.inference.target import Target
 from mcmcpdf.inference.transport import Transport
 from mcmcpdf.records import record
@@ -26,9 +27,12 @@ class Tuning:
     runaway: Array | None = None  # the parameters in which warm-up found the posterior improper
 
 
-def _choose(log_probabilities: Array, generator: np.random.Generator) -> Array:
-    """For each column, a row drawn with these probabilities."""
-    return np.argmax(log_probabilities + generator.gumbel(size=log_probabilities.shape), axis=0)
+def _choose_modes(
+    charts: tuple[Chart, ...], power: float, count: int, generator: np.random.Generator
+) -> Array:
+    """Modes drawn in proportion to this power of their masses."""
+    log_masses = np.array([[chart.log_mass] for chart in charts])
+    return choose(np.tile(np.exp(power * (log_masses - log_masses.max())), count), generator)
 
 
 def disperse(target: Target, transport: Transport, z: Array) -> Array:
@@ -55,7 +59,7 @@ def start_chains(target: Target, tuning: Tuning, count: int, generator: np.rando
     """Overdispersed starts (count, d), of which light modes get more than their share."""
     if tuning.cover:
         return _scattered(target, tuning.cover, count, generator)
-    modes = _choose(np.tile([[chart.log_mass / 2] for chart in tuning.charts], count), generator)
+    modes = _choose_modes(tuning.charts, 0.5, count, generator)
     size = tuning.charts[0].transport.size
     z = _OVERDISPERSION * generator.standard_normal((size, count))
     theta = np.empty((count, size))
@@ -109,7 +113,7 @@ def _jump(
 
     The jumps give the modes their exact weights (Pompe, Holmes and Łatuszyński, arXiv:1812.02609).
     """
-    destinations = _choose(np.tile([[chart.log_mass] for chart in charts], len(theta)), generator)
+    destinations = _choose_modes(charts, 1, len(theta), generator)
     for source, destination in np.unique([labels, destinations], axis=1).T:
         if source != destination:
             rows = np.flatnonzero((labels == source) & (destinations == destination))
@@ -131,7 +135,7 @@ def _between_modes(
     target: Target, charts: tuple[Chart, ...], theta: Array, draws: int, generator: np.random.Generator
 ) -> Chains:
     """Each chain draws a label, tries jumps to other modes, and then moves in its mode's chart."""
-    theta, labels = theta.copy(), _choose(log_memberships(charts, theta), generator)
+    theta, labels = theta.copy(), choose(np.exp(log_memberships(charts, theta)), generator)
     for _ in range(_JUMP_TRIES):
         _jump(target, charts, theta, labels, generator)
     chains = Chains.empty(len(theta), draws, theta.shape[1])

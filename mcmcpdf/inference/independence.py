@@ -12,7 +12,7 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.chart import Chains
 from mcmcpdf.inference.hmc import ENERGY_RANGE
-from mcmcpdf.inference.mixture import Mixture
+from mcmcpdf.inference.mixture import Mixture, choose
 from mcmcpdf.inference.target import Approximation, Target
 from mcmcpdf.inference.transport import Transport
 from mcmcpdf.records import record
@@ -58,12 +58,6 @@ class Cover:
         return Candidates(*map(np.concatenate, zip(*batches, strict=True)))
 
 
-def _choose(weights: Array, generator: np.random.Generator) -> Array:
-    """For each column, a row drawn in proportion to its weight."""
-    edges = weights.cumsum(axis=0, dtype=np.float64)
-    return (edges < edges[-1] * generator.random(weights.shape[1])).sum(axis=0)
-
-
 def _trajectory(
     cover: Cover, target: Target, guide: Target, theta: Array, before: Array, generator: np.random.Generator
 ) -> tuple[Array, Array, Array, Array]:
@@ -84,7 +78,7 @@ def _trajectory(
 
     x = cover.transport.inverse(theta)
     outward = choices(x)
-    chosen = _choose(outward, generator), np.arange(len(theta))
+    chosen = choose(outward, generator), np.arange(len(theta))
     step = _LONGEST_STEP * (_SHORTEST_STEP / _LONGEST_STEP) ** generator.random(len(theta))
     frames = cover.mixture.frames[chosen[0]] * step[:, None, None]
     momentum = generator.standard_normal(x.shape)
@@ -113,7 +107,7 @@ def _leaps(
     count = len(draws) * len(theta)
     tries = cover.candidates(guide, _TRIES * count, generator)
     screens = tries.screen.reshape(_TRIES, count)
-    picks = count * _choose(screens, generator) + np.arange(count)
+    picks = count * choose(screens, generator) + np.arange(count)
     picked = Candidates(*(column[picks] for column in tries))
     exact, totals = target.log_density(picked.theta), screens.sum(axis=0)
     errors = exact - picked.log_proposal - np.log(picked.screen)

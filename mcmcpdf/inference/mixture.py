@@ -1,12 +1,11 @@
 """A mixture of Student's t distributions, and its fit to weighted points. Batches are columns (d, n)."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
+from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.records import record
 
 _DEGREES = 7.0  # of freedom
@@ -26,8 +25,10 @@ def _products(x: Array) -> Array:
     return augmented[first] * augmented[second]
 
 
-def _chunks(count: int) -> Iterator[slice]:
-    return (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK))
+def choose(weights: Array, generator: np.random.Generator) -> Array:
+    """For each column, a row drawn in proportion to its weight."""
+    edges = weights.cumsum(axis=0, dtype=np.float64)
+    return (edges < edges[-1] * generator.random(weights.shape[1])).sum(axis=0)
 
 
 @record
@@ -73,7 +74,7 @@ class Mixture:
     def log_density(self, x: Array) -> Array:
         """Up to a constant that depends on the dimension alone."""
         values = np.empty(x.shape[1])
-        for chunk in _chunks(x.shape[1]):
+        for chunk in chunks(x.shape[1], _CHUNK):
             ratios, leading = self._parts(_products(x[:, chunk]))
             values[chunk] = leading + np.log(ratios.sum(axis=0))
         return values
@@ -96,7 +97,7 @@ class Mixture:
     def refitted(self, x: Array, weights: Array) -> Self:
         """One step of weighted expectation-maximisation (Cappé et al., arXiv:0710.4242)."""
         sums, squares = np.zeros_like(self._forms), np.zeros(len(self.shares))
-        for chunk in _chunks(x.shape[1]):
+        for chunk in chunks(x.shape[1], _CHUNK):
             products = _products(x[:, chunk])
             ratios, _ = self._parts(products)
             claims = ratios * (weights[chunk] / ratios.sum(axis=0))

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
+from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.model.covariance import ErrorModel
 from mcmcpdf.model.likelihood import Whitening
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.predictor import chunks
 from mcmcpdf.model.student import student_slopes, student_terms
 
 

@@ -6,13 +6,13 @@ from typing import get_args
 
 import numpy as np
 
-from mcmcpdf.arrays import Array, Map
+from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.card.positivity import StructureFunction
 from mcmcpdf.data import Data, DataSet
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.predictor import Basis, Predictor, chunks, fine_basis
+from mcmcpdf.model.predictor import Basis, Predictor, fine_basis
 from mcmcpdf.records import record
 from mcmcpdf.theory import build_operator, pdf_operator
 

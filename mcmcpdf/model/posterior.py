@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcmcpdf.arrays import Array, Map
+from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
@@ -17,7 +17,7 @@ from mcmcpdf.model.covariance import ErrorModel, check_effect, error_model
 from mcmcpdf.model.likelihood import Chi2Parts, Likelihood
 from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
 from mcmcpdf.model.positivity import Positivity, Walls
-from mcmcpdf.model.predictor import Basis, Predictor, chunks, fine_basis
+from mcmcpdf.model.predictor import Basis, Predictor, fine_basis
 from mcmcpdf.model.priors import Prior
 from mcmcpdf.model.set_parameters import Adjusted, SetParameters, unadjusted
 from mcmcpdf.model.student import StudentLikelihood

@@ -1,17 +1,15 @@
 """From parameters to predictions: the parametrisation, followed by an operator."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
+from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.model.basis import compress, power_laws
 from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
 from mcmcpdf.records import record
 from mcmcpdf.theory import INPUT_FLAVOURS, Operator
-
-CHUNK = 128  # rows at a time, which keeps the temporaries in the processor's cache
 
 _OBSERVABLE_TOLERANCE = 1e-8
 _WORTH_COMPRESSING = 4000  # rows
@@ -23,10 +21,6 @@ class Basis:
 
     x: Array
     operator: Operator
-
-
-def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, count, size))
 
 
 def fine_basis(operator: Operator) -> Basis:

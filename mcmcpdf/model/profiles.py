@@ -4,11 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from mcmcpdf.arrays import Array, Map
+from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.inference.lagrange import ProfilePoints, profile
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.predictor import chunks
 from mcmcpdf.model.quantities import Quantities
 
 _PROFILE_ROWS = 128  # in one task

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from mcmcpdf.arrays import Array, Map
+from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.predictor import Predictor, chunks
+from mcmcpdf.model.predictor import Predictor
 from mcmcpdf.theory import Operator, pdf_operator
 
 MOST_QUANTITIES = 1000

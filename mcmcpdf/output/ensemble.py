@@ -9,13 +9,13 @@ from pydantic import ValidationError
 
 from mcmcpdf import theory
 from mcmcpdf.analysis import ONE_SIGMA, Interval, IntervalKind, interval
-from mcmcpdf.arrays import Array
+from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.card.data import DataSettings
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.predictor import Predictor, chunks
+from mcmcpdf.model.predictor import Predictor
 
 Flavour: TypeAlias = str | int
 

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmcpdf.analysis.importance import ImportanceWeights, WeightedEstimate, pareto_smooth, weighted_estimate
-from mcmcpdf.arrays import Array, Map
+from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.card import load_card
 from mcmcpdf.data import load_data
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.predictor import chunks
 from mcmcpdf.model.refinement import BASIS_ERROR_LIMIT, basis_error, better_basis
 from mcmcpdf.output.ensemble import Ensemble
 from mcmcpdf.output.result import Result

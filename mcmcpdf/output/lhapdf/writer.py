@@ -9,10 +9,9 @@ import numpy as np
 
 from mcmcpdf import theory
 from mcmcpdf.analysis import ONE_SIGMA
-from mcmcpdf.arrays import Array
+from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.predictor import chunks
 from mcmcpdf.output.lhapdf.evolved import evolved, flavours_of, scales
 from mcmcpdf.output.lhapdf.files import header_text, info_path, member_path, write_member
 from mcmcpdf.output.lhapdf.knots import Q_MAX, X_MIN, x_knots
