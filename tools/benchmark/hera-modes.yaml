@@ -1,4 +1,4 @@
-# 13 parameters with a free ubar, which the data leave with six minima within Δχ² of a few.
+# 13 parameters with a free ubar, which the data leave with six minima within Δχ² = 8.
 data:
   sets:
     - HERA_NC_318GEV_EP-SIGMARED
