@@ -1,7 +1,7 @@
 """Growing a mixture until it covers the posterior, by adaptive importance sampling.
 
 Each round adds components where the posterior most exceeds the mixture (Raftery and Bao, Biometrics 66 (2010)
-1162), and refits it to the warm-up draws and to its own latest draws, with their importance weights.
+1162), and refits it to chains' draws and to its own latest draws, with their importance weights.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.independence import Cover
+from mcmcpdf.inference.independence import Cover, leap
 from mcmcpdf.inference.mixture import Mixture
 from mcmcpdf.inference.straighten import fit_marginal_transport
 from mcmcpdf.inference.target import POOR_FORCE, Problem, Target
@@ -19,19 +19,20 @@ from mcmcpdf.records import record
 
 _ROUNDS = 12
 _ROUNDS_PER_GUIDE = 4
-_BLOCKS, _BLOCK_CANDIDATES = 4, 22 * 1024
+_BLOCKS, _BLOCK_CANDIDATES = 4, 16 * 1024
 _REMEMBERED_ROUNDS = 6
 _BIRTHS, _MOST_COMPONENTS = 20, 200
 _CHAIN_DRAWS = 16_000  # at most, from the warm-up of all modes
 _TESTED_CHAINS = 8  # one in this many is left out of the fit
 _FORCE_POINTS = 1000
+_SCOUTS, _SCOUT_TRAJECTORIES = 128, 20  # in a block
 _RUNAWAY = 30.0  # in widths of the range that holds 90% of the chains' draws
 
 # Weights are the normalised posterior's density over the mixture's.
 _SURELY_KEPT = 4.5  # a candidate with a smaller weight gets its exact density only by chance
 _POORLY_COVERED = 10.0
 _WEIGHT_RANGE = (0.01, 40.0)  # by which one point can steer the fit
-_LARGEST_WEIGHT = 400.0  # in the estimate of the integral
+_LARGEST_WEIGHT = 400.0  # in the estimate of the integral, and in choosing scouts
 _GOOD, _USABLE = 0.003, 0.1  # shares of the posterior that are poorly covered
 
 
@@ -65,6 +66,15 @@ def _survey(target: Target, cover: Cover, seed: np.random.SeedSequence) -> Point
         return _points(target, cover, theta[kept], chance[kept])
 
 
+def _scout(target: Target, cover: Cover, task: tuple[Array, np.random.SeedSequence]) -> Points:
+    """Every second point of chains that take trajectories only."""
+    path, generator = [task[0]], np.random.default_rng(task[1])
+    with np.errstate(all="ignore"):
+        for _ in range(_SCOUT_TRAJECTORIES):
+            path.append(leap(cover, target, path[-1], 1, generator).theta[:, 0])
+        return _points(target, cover, np.vstack(path[2::2]))
+
+
 def _first_cover(problem: Problem, modes: list[Array]) -> Cover:
     """One component for each mode's draws (n, d)."""
     transport = fit_marginal_transport(np.vstack(modes), problem.lower, problem.upper)
@@ -83,6 +93,7 @@ class _Learner:
         self.cover = _first_cover(problem, modes)
         self._drawn = _points(problem.target, self.cover, np.vstack(modes))
         self._tested = _points(problem.target, self.cover, np.vstack(np.hstack(histories)[tested]))
+        self._warm_up_range = np.quantile(np.vstack(modes), [0.05, 0.5, 0.95], axis=0)
         self._surveys: list[Points] = []
         self._log_integral = float(np.median(self._drawn.log_density - self._drawn.log_proposal))
         self._guide_offset = 0.0
@@ -98,10 +109,8 @@ class _Learner:
 
     def runaway(self) -> Array:
         """In which parameters the surveys have followed the mass far from anywhere that the chains went."""
-        chains, surveyed = (
-            self.cover.transport.forward(each.x)[0] for each in (self._drawn, self._surveys[-1])
-        )
-        low, middle, high = np.quantile(chains, [0.05, 0.5, 0.95], axis=0)
+        surveyed = self.cover.transport.forward(self._surveys[-1].x)[0]
+        low, middle, high = self._warm_up_range
         return np.median(np.abs(surveyed - middle), axis=0) > _RUNAWAY * (high - low)
 
     def _pool(self) -> tuple[Points, Array]:
@@ -130,20 +139,24 @@ class _Learner:
         """A stand-in that errs too much at the tested draws gives way to the target itself."""
         if self._problem.approximate is None:
             return
-        forward, wide = (
-            self.cover.transport.forward,
-            self.cover.mixture.draw(2 * _FORCE_POINTS, self._generator),
-        )
-        force = self._problem.approximate(
-            forward(np.hstack([self._pick(*self._pool(), _FORCE_POINTS), wide]))[0]
-        )
-        theta, log_jacobian = forward(self._tested.x)
+        wide = self.cover.mixture.draw(2 * _FORCE_POINTS, self._generator)
+        x = np.hstack([self._pick(*self._pool(), _FORCE_POINTS), wide])
+        force = self._problem.approximate(self.cover.transport.forward(x)[0])
+        theta, log_jacobian = self.cover.transport.forward(self._tested.x)
         errors = force.bind(self._problem.target).log_density(theta) + log_jacobian - self._tested.log_density
         good = np.median(np.abs(errors - np.median(errors))) < POOR_FORCE
         self._guide_offset = float(np.median(errors)) if good else 0.0
         self.cover = replace(
             self.cover, force=force if good else None, log_norm=self._log_integral + self._guide_offset
         )
+
+    def scout(self, map: Map) -> None:
+        """Add chains from poorly covered points to the draws. They follow ridges that surveys seldom hit."""
+        pool, masses = self._pool()
+        masses *= self._weights(pool, self.cover.mixture).clip(0, _LARGEST_WEIGHT) ** 2
+        starts = [self.cover.transport.forward(self._pick(pool, masses, _SCOUTS))[0] for _ in range(_BLOCKS)]
+        tasks = list(zip(starts, self._seed.spawn(_BLOCKS), strict=True))
+        self._drawn = _joined([self._drawn, *map(partial(_scout, self._problem.target, self.cover), tasks)])
 
     def survey(self, map: Map) -> None:
         """Draw from the mixture, and correct the estimate of the target's integral."""
@@ -170,6 +183,7 @@ def learn_cover(
             if index % _ROUNDS_PER_GUIDE == 0:
                 learner.refit_guide()
             learner.survey(map)
+            learner.scout(map)
             learner.refit()
             if index and learner.poorly_covered() < _GOOD:
                 break

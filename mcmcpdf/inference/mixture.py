@@ -60,7 +60,7 @@ class Mixture:
 
     def _parts(self, products: Array) -> tuple[Array, Array]:
         """The components' densities relative to the leading one, and the logarithm of that."""
-        forms = (self._forms @ products).astype(np.float32)
+        forms = np.abs(self._forms @ products, dtype=np.float32)  # Far out, rounding can change the sign.
         least = forms.min(axis=0)
         ratios = np.maximum(np.divide(least, forms, out=forms), _TINY ** (1 / self._power), out=forms)
         ratios **= self._power

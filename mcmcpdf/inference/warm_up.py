@@ -208,7 +208,7 @@ def _rounds(
     return _walk_rounds(problem, chart, theta, seed, map, adapt=method == "adaptive_metropolis")
 
 
-def _covers(chart: Chart, theta: Array) -> bool:
+def _contains(chart: Chart, theta: Array) -> bool:
     with np.errstate(all="ignore"):
         return np.mean((chart.transport.inverse(theta) ** 2).sum(axis=0) < 2 * theta.shape[1] + 10) > _COVERED
 
@@ -234,21 +234,24 @@ def warm_up(
 
     A mode whose chains drift into an earlier one gets no chart of its own, but the cover includes it.
     """
+    may_cover = (
+        method == "hmc" and len(problem.lower) <= _MIXTURE_SIZE and not (charts_only or problem.improper)
+    )
     charts, histories = list[Chart](), []
     for mode, mode_seed in zip(modes, seed.spawn(len(modes)), strict=True):
         rounds = []
-        for last in _rounds(problem, mode, method, mode_seed, map, thorough=not charts):
+        for last in _rounds(problem, mode, method, mode_seed, map, thorough=not (charts or may_cover)):
             rounds.append(last.history)
-            if any(_covers(chart, last.history[:, -1]) for chart in charts):
+            if any(_contains(chart, last.history[:, -1]) for chart in charts):
                 break
         else:
             charts.append(_finished_chart(problem.target, last))
         histories.append(np.hstack(rounds))
-    slow = len(modes) > 1 or charts[0].steps * charts[0].legs > _SHORT_TRAJECTORY
-    suited = method == "hmc" and not problem.improper and len(problem.lower) <= _MIXTURE_SIZE
-    if charts_only or not (slow and suited):
+    if not may_cover or (len(modes) == 1 and charts[0].steps * charts[0].legs <= _SHORT_TRAJECTORY):
         return Tuning(tuple(charts))
     cover, runaway = learn_cover(problem, histories, seed.spawn(1)[0], map)
     if runaway is not None and runaway.any():
-        charts = [replace(chart, refinements=0, legs=1) for chart in charts[:1]]
-    return Tuning(tuple(charts), cover, runaway)
+        return Tuning((replace(charts[0], refinements=0, legs=1),), runaway=runaway)
+    if cover is None:  # The charts must do after all, and need their tails.
+        return warm_up(problem, modes, method, seed, map, charts_only=True)
+    return Tuning(tuple(charts), cover)

@@ -10,6 +10,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from mcmcpdf.analysis import estimate
+from mcmcpdf.inference import covering
 from mcmcpdf.inference.chains import Tuning, run_chains
 from mcmcpdf.inference.covering import learn_cover
 from mcmcpdf.inference.independence import Cover, leap
@@ -135,3 +136,10 @@ def test_an_improper_posterior_gets_no_cover_and_names_the_parameter():
 def test_an_easy_posterior_needs_no_cover():
     tuning = warm_up(unbounded(Gaussian(np.eye(4)), 4), [Mode(np.zeros(4), np.eye(4))], "hmc", SEED(1))
     assert tuning.cover is None
+
+
+def test_the_charts_take_over_from_a_cover_that_misses_too_much(bent, monkeypatch):
+    monkeypatch.setattr(covering, "_USABLE", 0)
+    target, _ = bent
+    tuning = warm_up(target.problem, target.modes, "hmc", SEED(1))
+    assert (len(tuning.charts), tuning.cover, tuning.runaway) == (3, None, None)
