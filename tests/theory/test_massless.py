@@ -9,7 +9,7 @@ from mcmcpdf.card import load_card
 from mcmcpdf.data import load_data
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.theory import alpha_s
+from mcmcpdf.theory import alpha_s, series
 from mcmcpdf.theory.dis import probe_matrix
 from mcmcpdf.theory.probe import Probe
 from tests.theory import toy
@@ -64,6 +64,16 @@ def test_varied_scales_with_thresholds(oracle):
     """Only with five flavours: HOPPET counts them at Q, and we at μ_F."""
     card = toy.make_card(order="NNLO", renormalisation_scale=1.5, factorisation_scale=1.5)
     data = toy.make_data(toy.INCLUSIVE, *toy.hera_points([25, 300, 10000]))
+    expected = oracle.hoppet_predictions(card.theory, data, toy.les_houches, dy=0.07)
+    np.testing.assert_allclose(toy.predict(card, data), expected, rtol=2e-5)
+
+
+def test_with_four_flavours_varied_scales_differ_only_by_hoppets_kernels(oracle, monkeypatch):
+    """In its variable-flavour scheme, HOPPET 2.3 takes five flavours in the kernels beside ln(μ_F / Q)."""
+    splitting = series._splitting
+    monkeypatch.setattr(series, "_splitting", lambda grid, nf, order: splitting(grid, 5, order))
+    card = toy.make_card(order="NNLO", renormalisation_scale=1.5, factorisation_scale=1.5)
+    data = toy.make_data(toy.INCLUSIVE, *toy.hera_points([4, 5.5, 7]))
     expected = oracle.hoppet_predictions(card.theory, data, toy.les_houches, dy=0.07)
     np.testing.assert_allclose(toy.predict(card, data), expected, rtol=2e-5)
 
