@@ -196,7 +196,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-o", "--output", type=Path, required=True, help="the folder for checkpoints")
     parser.add_argument(
-        "--experiments", type=int, default=14, help="of a method in a case; the main ones get twice"
+        "--experiments", type=int, default=100, help="of a method in a case; the main ones get twice"
     )
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
