@@ -122,12 +122,15 @@ def _distinct(descents: list[Descent]) -> Descent:
 
 
 def _search(posterior: Posterior, map: Map) -> Descent:
-    """Waves of starts about the best point so far, on the cheap χ² with frozen errors, while any gains."""
+    """Waves of starts on the cheap χ² with frozen errors, while any gains.
+
+    Half scatter about the card's start: the best point so far may be narrow, and far from the other minima.
+    """
     known, predictions, rivals = posterior.start[None], posterior.data.values, 0
     for wave in range(_WAVES):
         blocks = [
-            np.vstack([known[block::_BLOCKS], scatter(posterior, known[0], _SPREADS, stream)])
-            for block in range(_BLOCKS)
+            np.vstack([known[block::_BLOCKS], scatter(posterior, centre, _SPREADS, stream)])
+            for block, centre in enumerate((known[0], posterior.start))
             for stream in [generator(posterior.card.seed, Stream.FIT, wave, block)]
         ]
         descents = list(map(partial(_search_block, posterior, predictions), blocks))
