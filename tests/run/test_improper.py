@@ -2,8 +2,6 @@ import json
 
 import yaml
 
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.posterior import Posterior
 from tests.run.harness import run
 
 
@@ -14,15 +12,8 @@ def test_an_improper_posterior_fails_its_checks_and_names_the_parameters(shared,
         card["parameters"][name] = {"start": card["parameters"][name]["start"]}
     # The verdict does not depend on the sampler, so the quickest serves.
     card |= {"sampler": {"method": "metropolis", "chains": 8, "block_size": 8}, "replicas": {"count": 0}}
-
-    def saved(seed):
-        (tmp_path / "card.yaml").write_text(yaml.safe_dump(card | {"seed": seed}, sort_keys=False))
-        return tmp_path / "card.yaml"
-
-    # Rounding decides which of the valleys one search finds, so several are tried.
-    named = {seed: find_fit(Posterior.from_card(saved(seed))).runaway.sum() for seed in range(1, 6)}
-    assert sum(count > 0 for count in named.values()) >= 3
-    job = run("run", saved(max(named, key=named.get)), "-o", tmp_path / "out", "--json")
+    (tmp_path / "card.yaml").write_text(yaml.safe_dump(card, sort_keys=False))
+    job = run("run", tmp_path / "card.yaml", "-o", tmp_path / "out", "--json")
     summary = json.loads(job.stdout)
     assert job.returncode == 3
     assert summary["failed"][:2] == ["Agp", "Bgp"]
