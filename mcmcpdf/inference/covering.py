@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.independence import Cover, leap
+from mcmcpdf.inference.independence import Cover, trajectory
 from mcmcpdf.inference.mixture import Mixture
 from mcmcpdf.inference.straighten import fit_marginal_transport
 from mcmcpdf.inference.target import POOR_FORCE, Problem, Target
@@ -70,8 +70,10 @@ def _scout(target: Target, cover: Cover, task: tuple[Array, np.random.SeedSequen
     """Every second point of chains that take trajectories only."""
     path, generator = [task[0]], np.random.default_rng(task[1])
     with np.errstate(all="ignore"):
+        guide, log_density = cover.guide(target), target.log_density(path[0])
         for _ in range(_SCOUT_TRAJECTORIES):
-            path.append(leap(cover, target, path[-1], 1, generator).theta[:, 0])
+            theta, log_density = trajectory(cover, target, guide, path[-1], log_density, generator)[:2]
+            path.append(theta)
         return _points(target, cover, np.vstack(path[2::2]))
 
 

@@ -58,7 +58,7 @@ class Cover:
         return Candidates(*map(np.concatenate, zip(*batches, strict=True)))
 
 
-def _trajectory(
+def trajectory(
     cover: Cover, target: Target, guide: Target, theta: Array, before: Array, generator: np.random.Generator
 ) -> tuple[Array, Array, Array, Array]:
     """Leapfrog in the metric of a nearby component, whose choice counts in the Metropolis test.
@@ -128,7 +128,7 @@ def leap(cover: Cover, target: Target, theta: Array, draws: int, generator: np.r
     log_density = target.log_density(theta)
     for first in range(0, draws, _CYCLE):
         end = min(first + _CYCLE, draws)
-        columns = _trajectory(cover, target, guide, theta, log_density, generator)
+        columns = trajectory(cover, target, guide, theta, log_density, generator)
         for whole, column in zip(chains, columns, strict=True):
             whole[:, first] = column
         _leaps(cover, target, guide, chains, range(first + 1, end), generator)

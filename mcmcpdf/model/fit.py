@@ -14,7 +14,6 @@ from mcmcpdf.model.starts import scatter
 from mcmcpdf.model.streams import Stream, generator
 from mcmcpdf.records import record
 
-_BLOCKS = 2
 _SPREADS = np.geomspace(0.1, 2.0, 24)  # of one block's starts, relative to the parameters' sizes
 _WAVES = 5
 _EARLY_RESTARTS, _RESTARTS = 2, 6
@@ -128,9 +127,10 @@ def _search(posterior: Posterior, map: Map) -> Descent:
     """
     known, predictions, rivals = posterior.start[None], posterior.data.values, 0
     for wave in range(_WAVES):
+        centres = known[0], posterior.start
         blocks = [
-            np.vstack([known[block::_BLOCKS], scatter(posterior, centre, _SPREADS, stream)])
-            for block, centre in enumerate((known[0], posterior.start))
+            np.vstack([known[block :: len(centres)], scatter(posterior, centre, _SPREADS, stream)])
+            for block, centre in enumerate(centres)
             for stream in [generator(posterior.card.seed, Stream.FIT, wave, block)]
         ]
         descents = list(map(partial(_search_block, posterior, predictions), blocks))
