@@ -25,6 +25,11 @@ def covariance_at(chi2: Callable[[Array], tuple[Array, Array]], minimum: Array) 
     return 2 * np.linalg.inv(scaled) * np.outer(sizes, sizes)
 
 
+def within_one_sigma(point: Array, minimum: Array, covariance: Array) -> bool:
+    """Whether Δχ² is below 1 at `point`, in the quadratic approximation."""
+    return bool((point - minimum) @ np.linalg.solve(covariance, point - minimum) <= 1)
+
+
 def eigenvectors(covariance: Array) -> Array:
     """Rows of unit Δχ² in the quadratic approximation, widest first, for the covariance 2 (∂²χ²)⁻¹.
 

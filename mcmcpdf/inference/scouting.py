@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
+from mcmcpdf.inference.hessian import within_one_sigma
 from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.inference.reference import Distribution
 from mcmcpdf.inference.target import Problem
@@ -40,10 +41,7 @@ def _covariance(problem: Problem, peak: Array, spread: Array) -> Array:
 
 
 def _is_new(peak: Array, modes: Sequence[Mode]) -> bool:
-    """Whether it is more than a standard deviation from each mode."""
-    return all(
-        (peak - mode.values) @ np.linalg.solve(mode.covariance, peak - mode.values) > 1 for mode in modes
-    )
+    return not any(within_one_sigma(peak, *mode) for mode in modes)
 
 
 def _spread(draws: Array) -> Array:

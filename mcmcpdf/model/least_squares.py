@@ -36,19 +36,23 @@ class LeastSquares:
         )
         return _Objective(self, targets, rest, shifts)
 
+    def _misfit(self, residuals: Array) -> tuple[Array, Array]:
+        """The χ² of each row of residuals, and its gradient by them."""
+        if outliers := self.posterior.card.likelihood.outliers:
+            white, degrees = self.whitening(residuals), outliers.degrees_of_freedom
+            slopes = self.whitening.pull_back(student_slopes(white, degrees))
+            return student_terms(white, degrees).sum(axis=1), slopes
+        weighted = self.whitening.solve(residuals)
+        return np.vecdot(residuals, weighted), 2 * weighted
+
     def evaluate(self, theta: Array, targets: Array) -> tuple[Array, Array]:
         predictor = self.posterior.predictor
         if self._reduction is None:
             predictions, allowed, pull_back = predictor.evaluate(theta)
             adjusted = self.posterior.adjust(theta, predictions, targets)
-            residuals = self.whitening(adjusted.residuals)
-            if outliers := self.posterior.card.likelihood.outliers:
-                degrees = outliers.degrees_of_freedom
-                terms, slopes = student_terms(residuals, degrees), student_slopes(residuals, degrees)
-            else:
-                terms, slopes = residuals**2, 2 * residuals
-            chi2 = terms.sum(axis=1) + adjusted.logarithm
-            on_theory, direct = adjusted.pull_back(0.0, self.whitening.pull_back(slopes))
+            chi2, slopes = self._misfit(adjusted.residuals)
+            chi2 += adjusted.logarithm
+            on_theory, direct = adjusted.pull_back(0.0, slopes)
             gradient = pull_back(on_theory) + direct
         else:
             values, allowed, pull_back = predictor.parametrisation.node_values(theta)

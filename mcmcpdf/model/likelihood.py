@@ -146,12 +146,12 @@ class Whitening:
         for points, sources in _linked_points(frozen):
             weighted = (frozen.absolute[points] / self._errors[points, None])[:, sources]
             directions, singular, _ = np.linalg.svd(weighted, full_matrices=False)
-            self._groups.append((points, directions, 1 - 1 / np.sqrt(1 + singular**2)))
+            self._groups.append((points, directions, 1 / np.sqrt(1 + singular**2)))
 
-    def _decorrelate(self, pulls: Array) -> Array:
+    def _decorrelate(self, pulls: Array, times: int = 1) -> Array:
         result = pulls.copy()
-        for points, directions, shrink in self._groups:
-            result[..., points] -= (pulls[..., points] @ directions * shrink) @ directions.T
+        for points, directions, kept in self._groups:
+            result[..., points] -= (pulls[..., points] @ directions * (1 - kept**times)) @ directions.T
         return result
 
     def __call__(self, residuals: Array) -> Array:
@@ -159,3 +159,7 @@ class Whitening:
 
     def pull_back(self, weights: Array) -> Array:
         return self._decorrelate(weights) / self._errors
+
+    def solve(self, residuals: Array) -> Array:
+        """C⁻¹ times the residuals: the pull-back of their whitened form, at half the cost."""
+        return self._decorrelate(residuals / self._errors, times=2) / self._errors

@@ -10,9 +10,10 @@ from mcmcpdf.arrays import Array, Map
 from mcmcpdf.errors import InputError
 from mcmcpdf.inference.hessian import covariance_at
 from mcmcpdf.inference.minimise import minimise
-from mcmcpdf.model.fit import Fit, Minimum, exact_objective, finish
+from mcmcpdf.model.fit import Fit, Minimum, finish
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.quantities import Quantities, is_pdf, set_index
+from mcmcpdf.model.search import exact_objective
 from mcmcpdf.records import record
 from mcmcpdf.theory import build_operator, theory_parameters
 

@@ -14,10 +14,11 @@ from mcmcpdf.inference.layers import Affine
 from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.inference.straighten import fit_transport
 from mcmcpdf.inference.transport import Transport
-from mcmcpdf.model.fit import Fit, exact_objective
+from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.sampling import tune
+from mcmcpdf.model.search import exact_objective
 from mcmcpdf.model.streams import Stream, generator
 
 CHAINS = 64

@@ -18,12 +18,15 @@ _SHIFT = 1.0  # in posterior standard deviations
 # A wall counts if more than a share _PRESSED of the draws is within _NEAR standard deviations of it.
 # That is so for a normal distribution cut off less than 1.9 standard deviations from its peak.
 _NEAR, _PRESSED = 0.25, 0.02
+_TOUCHING = 0.025  # Some draw must be this close: between two modes, a standard deviation is a long way.
 _FOLLOWS = 0.7  # the correlation with a constrained observable
 
 
 def _pressed(distances: Array) -> Array:
     """Which columns of distances (n, k) from a wall are held back by it."""
-    return np.mean(distances < _NEAR * distances.std(axis=0), axis=0) > _PRESSED
+    spread = distances.std(axis=0)
+    crowded = np.mean(distances < _NEAR * spread, axis=0) > _PRESSED
+    return crowded & (distances.min(axis=0) < _TOUCHING * spread)
 
 
 def _by_shape(prior: Prior, theta: Array) -> dict[int, str]:

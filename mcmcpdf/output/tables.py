@@ -10,6 +10,7 @@ import numpy as np
 from mcmcpdf.analysis import enough_replicas, interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.output.fit_quality import quality_notes, set_tables
+from mcmcpdf.output.minima import fit_notes, minima_tables
 from mcmcpdf.output.prior_influence import prior_notes
 from mcmcpdf.output.table import Table, bracketed, plus_minus
 
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from mcmcpdf.model.fit import Fit
     from mcmcpdf.model.posterior import Posterior
     from mcmcpdf.store import StoredResult
-
-MOST_MINIMA = 5
 
 
 def prediction_text(posterior: Posterior) -> str:
@@ -28,7 +27,7 @@ def prediction_text(posterior: Posterior) -> str:
 def fit_text(names: Sequence[str], fit: Fit, points: int) -> str:
     rows = [(name, plus_minus(*pair)) for name, *pair in zip(names, fit.values, fit.errors, strict=True)]
     table = Table("Minimum, with Hessian errors for Δχ² = 1", ("parameter", "MINUIT"), rows)
-    return _join(table, *minima_tables(names, fit), *fit_notes(fit, points))
+    return _join(table, *minima_tables(names, fit), *fit_notes(names, fit, points))
 
 
 def summary_text(result: StoredResult) -> str:
@@ -44,7 +43,7 @@ def summary_tables(result: StoredResult) -> list[Table]:
 
 
 def run_notes(result: StoredResult) -> list[str]:
-    notes = fit_notes(result.fit, result.data.points) if result.fit else []
+    notes = fit_notes(result.names, result.fit, result.data.points) if result.fit else []
     if result.chains:
         notes.append(
             f"Chains: {result.chains:,} × {result.draws:,} draws after a thermalisation cut of {result.cut}; "
@@ -63,27 +62,6 @@ def run_notes(result: StoredResult) -> list[str]:
         if result.fit and not enough_replicas(good):
             notes.append("With so many left out, the replicas' intervals may be too narrow: do not use them.")
     return notes
-
-
-def fit_notes(fit: Fit, points: int) -> list[str]:
-    notes = [f"Minimum: χ² = {fit.chi2:.2f} for {points} points and {len(fit.values)} parameters."]
-    if not fit.valid:
-        notes.append("MINUIT does not call this minimum valid, so its Hessian errors are unreliable.")
-    return notes
-
-
-def minima_tables(names: Sequence[str], fit: Fit) -> list[Table]:
-    """The minima side by side, if there are several."""
-    if len(fit.minima) < 2:
-        return []
-    shown = fit.minima[:MOST_MINIMA]
-    rows = [
-        ("Δχ²", *(f"{minimum.chi2 - shown[0].chi2:.2f}" for minimum in shown)),
-        ("Gaussian weight", *(f"{minimum.weight:.2g}" for minimum in shown)),
-        *((name, *(f"{minimum.values[index]:.4g}" for minimum in shown)) for index, name in enumerate(names)),
-    ]
-    header = ("minimum", *(str(number + 1) for number in range(len(shown))))
-    return [Table(f"The lowest of the {len(fit.minima)} minima found", header, rows)]
 
 
 def chi2_table(posterior: Posterior, theta: Array, title: str) -> Table:

@@ -7,11 +7,14 @@ import pytest
 
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import load_data
+from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.inference.minuit import minuit
-from mcmcpdf.model.fit import exact_objective, find_fit
+from mcmcpdf.model.fit import find_fit
 from mcmcpdf.model.least_squares import LeastSquares
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.replicas import fit_centre, fit_replicas, frozen_errors, replica_data
+from mcmcpdf.model.search import exact_objective
+from mcmcpdf.model.starts import leaps
 
 POOR = {"A": 0.6, "B": 0.3, "C": 2.0, "D": 0.0, "E": 0.0}
 
@@ -76,15 +79,30 @@ def test_replicas_scatter_about_the_t0_fit_and_reach_minuits_minima(hera, hera_f
         assert blocks[0].chi2[row] == pytest.approx(session.fval, abs=0.01)
 
 
-def test_a_free_coupling_at_nnlo_gives_xfitters_shipped_result(shared):
+@pytest.fixture(scope="module")
+def free_coupling(shared):
     card = load_card(shared / "cards" / "hera-14p.yaml").model_dump()
     card["theory"] |= {"order": "NNLO", "alpha_s": "alpha_s"}
     card["parameters"]["alpha_s"] = {"start": 0.118, "min": 0.09, "max": 0.125}
     card = Card.model_validate(card)
-    fit = find_fit(Posterior.build(card, load_data(card.data)))
+    return Posterior.build(card, load_data(card.data))
+
+
+def test_a_free_coupling_at_nnlo_gives_xfitters_shipped_result_and_finds_the_far_modes(free_coupling):
+    fit = find_fit(free_coupling)
+    assert fit.values[-1] == pytest.approx(0.1016, abs=0.0005)
+    assert fit.errors[-1] == pytest.approx(0.0017, rel=0.15)
     assert fit.chi2 <= 1552.3
-    # xFitter's minimum is local: some searches find a narrow one at 1543.3, where the gluon terms cancel.
-    theirs = min(fit.minima, key=lambda minimum: abs(minimum.chi2 - 1552.1))
-    assert theirs.chi2 <= 1552.3
-    assert theirs.values[-1] == pytest.approx(0.1016, abs=0.0005)
-    assert np.sqrt(theirs.covariance[-1, -1]) == pytest.approx(0.0017, rel=0.15)
+    column = free_coupling.names.index("CDbar")
+    assert sum(minimum.weight for minimum in fit.modes if minimum.values[column] > 300) > 0.8
+
+
+def test_one_leap_reaches_a_mode_forty_times_further_out(free_coupling):
+    """From xFitter's shipped minimum. HOPPET gives χ² = 1556.98 at the far one."""
+    theirs = [-0.1844, 12.311, 1.0308, -0.3273, 0.6697, 5.1593, 13.366, 0.8641, 4.9586, 9.7491, 16.287]
+    starts = leaps(free_coupling, np.array([*theirs, 0.18356, -0.18282, 9.477, 0.10158]))
+    column = free_coupling.names.index("CDbar")
+    start = starts[starts[:, column].argmax()]
+    end = minimise(exact_objective(free_coupling), start[None], free_coupling.lower, free_coupling.upper)
+    assert end.values[0, column] == pytest.approx(386, rel=0.03)
+    assert end.chi2[0] == pytest.approx(1556.98, abs=0.4)

@@ -9,11 +9,12 @@ from mcmcpdf.inference.envelope import median_shortfall
 from mcmcpdf.inference.hessian import eigenvectors
 from mcmcpdf.inference.minuit import minuit
 from mcmcpdf.model import methods
-from mcmcpdf.model.fit import exact_objective, find_fit
+from mcmcpdf.model.fit import find_fit
 from mcmcpdf.model.profiles import profiles
 from mcmcpdf.model.pseudo_data import fit_near
 from mcmcpdf.model.quantities import Quantities
 from mcmcpdf.model.replicas import fit_replicas
+from mcmcpdf.model.search import exact_objective
 from mcmcpdf.model.short_chains import normal_tuning, short_chains
 from tests.model.linear import linear_card
 

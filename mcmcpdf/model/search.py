@@ -1,0 +1,105 @@
+"""The search for minima of χ² - 2 ln(prior): waves of starts that descend together."""
+
+from functools import partial
+
+import numpy as np
+
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.inference.minimise import Descent, Objective, minimise
+from mcmcpdf.model.least_squares import LeastSquares
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.starts import crossings, leaps, scatter
+from mcmcpdf.model.streams import Stream, generator
+
+_SPREADS = np.geomspace(0.1, 2.0, 24)  # of one block's starts, relative to the parameters' sizes
+_WAVES = 8
+_LEAPING = 3  # minima in each wave
+_EARLY_RESTARTS, _RESTARTS = 2, 6
+_HOPELESS_CHI2 = 150.0  # a start this far behind after the early restarts is dropped
+_SAME_CHI2 = 0.02
+_RIVAL_CHI2, _MOST_RIVALS = 20.0, 16  # a wide minimum this far above the best can still outweigh it
+_REPORTED_CHI2, _MOST_REPORTED = 50.0, 6
+
+
+def exact_objective(posterior: Posterior) -> Objective:
+    """χ² - 2 ln(prior), as the minimisers take it."""
+    return lambda theta, rows: posterior.objective(np.clip(theta, posterior.lower, posterior.upper))
+
+
+def _alike(points: Array, point: Array) -> Array:
+    """Which rows of `points` could be the same minimum as `point`."""
+    return np.all(np.isclose(points, point, rtol=0.1, atol=0.02), axis=1)
+
+
+def _distinct(descents: list[Descent], most: int = _MOST_RIVALS) -> Descent:
+    """The best point, then each other minimum once, deepest first. Only rivals of the best exceed `most`."""
+    values, chi2, converged = (
+        np.concatenate([getattr(descent, field) for descent in descents])
+        for field in ("values", "chi2", "converged")
+    )
+    order = np.argsort(chi2, kind="stable")
+    kept, best = [order[0]], chi2[order[0]]
+    for row in order[converged[order] & (chi2[order] < best + _REPORTED_CHI2)]:
+        if len(kept) >= (_MOST_RIVALS if chi2[row] < best + _RIVAL_CHI2 else most):
+            break
+        if not (_alike(values[kept], values[row]) & (chi2[row] - chi2[kept] < _SAME_CHI2)).any():
+            kept.append(row)
+    return Descent(values[kept], chi2[kept], converged[kept])
+
+
+def _search_block(posterior: Posterior, predictions: Array, starts: Array) -> Descent:
+    """Where the promising starts end, with errors frozen at these predictions. The first is among them."""
+    objective = LeastSquares(posterior, posterior.errors.frozen(predictions)).against(
+        np.broadcast_to(posterior.values, (len(starts), len(predictions)))
+    )
+    early = minimise(objective, starts, posterior.lower, posterior.upper, restarts=_EARLY_RESTARTS)
+    promising = early.values[early.chi2 <= np.fmax(early.chi2.min() + _HOPELESS_CHI2, early.chi2[0])]
+    return minimise(objective, promising, posterior.lower, posterior.upper, restarts=_RESTARTS)
+
+
+def _polish(posterior: Posterior, start: Array) -> Descent:
+    objective = exact_objective(posterior.changed(centre=start))
+    return minimise(objective, start[None], posterior.lower, posterior.upper, restarts=_RESTARTS)
+
+
+def _wave_blocks(posterior: Posterior, known: Array, leaving: list[Array], wave: int) -> list[Array]:
+    """Blocks of starts. One lies about the card's: the best point may be narrow, and far from the rest."""
+    stream = partial(generator, posterior.card.seed, Stream.FIT, wave)
+    blocks = [
+        np.vstack([known[0], scatter(posterior, centre, _SPREADS, stream(block))])
+        for block, centre in enumerate((known[0], posterior.start))
+    ]
+    if len(known) > 2:
+        blocks.append(crossings(posterior, known, len(_SPREADS), stream(2)))
+    return blocks + [leaps(posterior, minimum) for minimum in leaving]
+
+
+def _not_yet_left(found: Descent, left: list[float]) -> list[int]:
+    """The rivals to leap from next. Those of one depth count once, as a flat valley has any number."""
+    rivals = np.flatnonzero(found.chi2 < found.chi2[0] + _RIVAL_CHI2).tolist()
+    return [row for row in rivals if not np.isclose(left, found.chi2[row], 0, _SAME_CHI2).any()][:_LEAPING]
+
+
+def search(posterior: Posterior, map: Map, hints: Array | None = None) -> tuple[Array, Array]:
+    """The distinct minima, deepest first, and the one to which the card's start descends.
+
+    Each wave descends on the cheap χ² with frozen errors, and its new ends on the exact one, as do `hints`.
+    Waves go on until every rival of the best has been leapt from.
+    """
+    known, predictions, frozen_depth = posterior.start[None], posterior.data.values, np.inf
+    polished, seen, leaving, left = list[Descent](), known[:0], list[Array](), list[float]()
+    for wave in range(_WAVES):
+        blocks = _wave_blocks(posterior, known, leaving, wave)
+        descents = list(map(partial(_search_block, posterior, predictions), blocks))
+        first = [] if wave else [descents[0].values[0], *(() if hints is None else hints)]
+        seen = np.vstack([seen, *first])
+        ends = [end for end in _distinct(descents).values if not _alike(seen, end).any()]
+        polished += map(partial(_polish, posterior), first + ends)
+        found, seen = _distinct(polished), np.vstack([seen, *ends])
+        known, rows = found.values, _not_yet_left(found, left)
+        if not rows:
+            break
+        leaving, left = list(known[rows]), left + found.chi2[rows].tolist()
+        if found.chi2[0] < frozen_depth - _RIVAL_CHI2:
+            predictions, frozen_depth = posterior.predictions(known[0])[0], found.chi2[0]
+    return _distinct(polished, _MOST_REPORTED).values, polished[0].values[0]
