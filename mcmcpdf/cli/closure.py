@@ -7,7 +7,7 @@ import typer
 
 from mcmcpdf.cli.options import CardFile, Json, Output, Overwrite, TimeLimit, json_text, positive
 from mcmcpdf.cli.running import Seed
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.run.failures import ExitCode
 from mcmcpdf.run.session import open_session
 
@@ -79,7 +79,8 @@ def closure(
             settings = settings.model_copy(update={"seed": seed})
         chosen = [] if methods is None else [name.strip() for name in methods.split(",")]
         plan = Plan(experiments, chosen, quantity or [], [*map(_fault, fault or [])], replicas, tolerance)
-        found = run_closure(session, settings, output, plan, truth, overwrite)
+        with in_file(card):
+            found = run_closure(session, settings, output, plan, truth, overwrite)
         figures = closure_json(found)
         with published(output / "closure.json") as temporary:
             temporary.write_text(json_text(figures))

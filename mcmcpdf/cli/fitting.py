@@ -6,7 +6,7 @@ from typing import Any
 import typer
 
 from mcmcpdf.cli.options import CardFile, Json, print_json
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.run.failures import ExitCode
 from mcmcpdf.run.session import open_session
 
@@ -15,7 +15,7 @@ _BUILDING = "mcmcpdf.run.building"
 
 def predict(card: CardFile, json: Json = False) -> None:
     """Predictions and χ² at the card's start values."""
-    with open_session(preload=_BUILDING) as session:
+    with open_session(preload=_BUILDING) as session, in_file(card):
         from mcmcpdf.card import load_card
         from mcmcpdf.run.building import posterior_of
 
@@ -33,7 +33,7 @@ def predict(card: CardFile, json: Json = False) -> None:
 
 def fit(card: CardFile, json: Json = False) -> None:
     """The MINUIT minimum with Hessian errors, and any other minima."""
-    with open_session(preload=_BUILDING) as session:
+    with open_session(preload=_BUILDING) as session, in_file(card):
         from mcmcpdf.output.tables import fit_text
         from mcmcpdf.run.building import fit_posterior, load_card_to_fit, posterior_of
 

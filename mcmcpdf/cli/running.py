@@ -7,7 +7,7 @@ import typer
 
 from mcmcpdf.cli.fitting import fit_json
 from mcmcpdf.cli.options import CardFile, Json, Output, Overwrite, RunFolder, TimeLimit, positive, print_json
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.run.failures import ExitCode
 from mcmcpdf.run.session import open_session
 
@@ -35,7 +35,7 @@ def run(
     json: Json = False,
 ) -> None:
     """Fit, sample, fit replicas and summarise. Resumes or extends DIR, with or without mpirun."""
-    with open_session(time_limit, preload="mcmcpdf.run.pipeline") as session:
+    with open_session(time_limit, preload="mcmcpdf.run.pipeline") as session, in_file(card):
         from mcmcpdf.run.building import load_card_to_fit
         from mcmcpdf.run.pipeline import run_card
 

@@ -5,7 +5,7 @@ import numpy as np
 from mcmcpdf.arrays import Map
 from mcmcpdf.card import Card
 from mcmcpdf.data import Data
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import CardError
 from mcmcpdf.model.parametrisation import has_factors
 from mcmcpdf.model.positivity import build_walls
 from mcmcpdf.model.posterior import Posterior, PosteriorState
@@ -24,7 +24,7 @@ def initial_state(card: Card, data: Data, map: Map) -> PosteriorState:
         return fine.state
     with np.errstate(all="ignore"):
         if has_factors(card) and not np.isfinite(fine.predictions(fine.start)).all():
-            raise InputError("pdfs: a factor is not finite at the start values, for some x from 1e-130 to 1")
+            raise CardError("pdfs: a factor is not finite at the start values, for some x from 1e-130 to 1")
     probes = scatter(fine, fine.start, np.full(48, 0.1), np.random.default_rng(0))
     posterior = fine.changed(
         basis=fine.compact_basis(np.vstack([fine.start, probes]), BASIS_TOLERANCE),

@@ -9,7 +9,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card
 from mcmcpdf.card.likelihood import LikelihoodSettings
 from mcmcpdf.data import Data
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import CardError
 from mcmcpdf.records import record
 
 _NORMALISATION_SPREAD = 0.05  # how much rounding may vary a normalisation's relative size within a set
@@ -98,7 +98,7 @@ def check_effect(card: Card, data: Data) -> None:
     }
     for option, reason in reasons.items():
         if reason:
-            raise InputError(f"{option} would have no effect, since {reason}. Remove it from the card.")
+            raise CardError(f"{option} would have no effect, since {reason}. Remove it from the card.")
 
 
 def error_model(data: Data, settings: LikelihoodSettings, t0: Array | None) -> ErrorModel:

@@ -134,9 +134,9 @@ def choose_fit(minima: list[Minimum], from_start: Array) -> Fit:
     return Fit((first, *(minimum for minimum in minima if minimum is not first)))
 
 
-def find_fit(posterior: Posterior, map: Map = map, hints: Array | None = None) -> Fit:
-    """`hints` are minima that the search should not lose, such as those of a coarser basis."""
-    starts, from_start = search(posterior, map, hints)
+def find_fit(posterior: Posterior, map: Map = map, earlier: Fit | None = None) -> Fit:
+    """The search goes on from an `earlier` fit of nearly the same posterior, as with a coarser basis."""
+    starts, from_start = search(posterior, map, [each.values for each in earlier.minima] if earlier else ())
     return choose_fit(_weighed(posterior, starts, map), from_start)
 
 

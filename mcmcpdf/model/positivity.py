@@ -11,7 +11,7 @@ from mcmcpdf.card import Card
 from mcmcpdf.card.positivity import StructureFunction
 from mcmcpdf.data import Data, DataSet
 from mcmcpdf.data.dataset import DisProcess
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import CardError, InputError
 from mcmcpdf.model.predictor import Basis, Predictor, fine_basis
 from mcmcpdf.records import record
 from mcmcpdf.theory import build_operator, pdf_operator
@@ -73,7 +73,7 @@ def build_walls(card: Card, map: Map = map) -> tuple[Walls, ...]:
     try:
         return tuple(build(card, map, *points) for build, points in kinds if points)
     except InputError as error:
-        raise InputError(f"positivity: {error}") from None
+        raise CardError(f"positivity: {error}") from None
 
 
 class Positivity:

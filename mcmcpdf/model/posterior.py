@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import Data, load_data
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.model.covariance import ErrorModel, check_effect, error_model
 from mcmcpdf.model.likelihood import Chi2Parts, Likelihood
 from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
@@ -64,8 +64,9 @@ class Posterior:
     @classmethod
     def from_card(cls, path: str | PathLike[str]) -> Self:
         card = load_card(Path(path))
-        check_effect(card, data := load_data(card.data))
-        return cls.build(card, data)
+        with in_file(path):
+            check_effect(card, data := load_data(card.data))
+            return cls.build(card, data)
 
     @classmethod
     def build(cls, card: Card, data: Data, map: Map = map) -> Self:

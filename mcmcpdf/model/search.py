@@ -1,5 +1,6 @@
 """The search for minima of χ² - 2 ln(prior): waves of starts that descend together."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -75,26 +76,29 @@ def _wave_blocks(posterior: Posterior, known: Array, leaving: list[Array], wave:
 
 
 def _not_yet_left(found: Descent, left: list[float]) -> list[int]:
-    """The rivals to leap from next. Those of one depth count once, as a flat valley has any number."""
+    """The rivals to leap from next, skipping depths already tried: a flat valley has no end of minima."""
     rivals = np.flatnonzero(found.chi2 < found.chi2[0] + _RIVAL_CHI2).tolist()
     return [row for row in rivals if not np.isclose(left, found.chi2[row], 0, _SAME_CHI2).any()][:_LEAPING]
 
 
-def search(posterior: Posterior, map: Map, hints: Array | None = None) -> tuple[Array, Array]:
+def search(posterior: Posterior, map: Map, earlier: Sequence[Array] = ()) -> tuple[Array, Array]:
     """The distinct minima, deepest first, and the one to which the card's start descends.
 
-    Each wave descends on the cheap χ² with frozen errors, and its new ends on the exact one, as do `hints`.
-    Waves go on until every rival of the best has been leapt from.
+    Each wave descends on the cheap χ² with frozen errors, and its new ends on the exact one. Waves go on
+    until every rival of the best has been leapt from. The minima of an `earlier` search count as such.
     """
+    polish = partial(_polish, posterior)
+    polished = list(map(polish, earlier))
+    left = [float(each.chi2[0]) for each in polished]
     known, predictions, frozen_depth = posterior.start[None], posterior.data.values, np.inf
-    polished, seen, leaving, left = list[Descent](), known[:0], list[Array](), list[float]()
+    seen, leaving = known[:0], list[Array]()
     for wave in range(_WAVES):
         blocks = _wave_blocks(posterior, known, leaving, wave)
         descents = list(map(partial(_search_block, posterior, predictions), blocks))
-        first = [] if wave else [descents[0].values[0], *(() if hints is None else hints)]
-        seen = np.vstack([seen, *first])
+        from_start = [] if wave else [descents[0].values[0]]
+        seen = np.vstack([seen, *from_start])
         ends = [end for end in _distinct(descents).values if not _alike(seen, end).any()]
-        polished += map(partial(_polish, posterior), first + ends)
+        polished += map(polish, from_start + ends)
         found, seen = _distinct(polished), np.vstack([seen, *ends])
         known, rows = found.values, _not_yet_left(found, left)
         if not rows:
@@ -102,4 +106,4 @@ def search(posterior: Posterior, map: Map, hints: Array | None = None) -> tuple[
         leaving, left = list(known[rows]), left + found.chi2[rows].tolist()
         if found.chi2[0] < frozen_depth - _RIVAL_CHI2:
             predictions, frozen_depth = posterior.predictions(known[0])[0], found.chi2[0]
-    return _distinct(polished, _MOST_REPORTED).values, polished[0].values[0]
+    return _distinct(polished, _MOST_REPORTED).values, polished[len(earlier)].values[0]

@@ -12,7 +12,7 @@ from mcmcpdf.analysis.importance import ImportanceWeights, WeightedEstimate, par
 from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.card import load_card
 from mcmcpdf.data import load_data
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.refinement import BASIS_ERROR_LIMIT, basis_error, better_basis
 from mcmcpdf.output.ensemble import Ensemble
@@ -110,15 +110,14 @@ def _fault(reweighted: Reweighted, limit: float) -> str | None:
 
 def _new_posterior(result: Result, path: Path, map: Map) -> tuple[Posterior, list[str]]:
     old, card = result.posterior, load_card(path)
-    try:
+    with in_file(path, InputError):
         card = checked_card(old.card, card)
         data = load_data(card.data, map=map)
         added = added_sets(old.data, card, data)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if old.data.fingerprint() == data.fingerprint() and card.positivity == old.card.positivity:
         return Posterior(card, data, old.state), added
-    new = Posterior.build(card, data, map).changed(centre=result.fit.values)
+    with in_file(path):
+        new = Posterior.build(card, data, map).changed(centre=result.fit.values)
     better = better_basis(new, result.thinned(256).theta, map)
     return new.changed(basis=better[0]) if better else new, added
 

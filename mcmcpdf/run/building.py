@@ -61,7 +61,7 @@ def fit_posterior(session: Session, posterior: Posterior, label: str = "") -> tu
     fit = session.remember(f"fit{label}", partial(find_fit, posterior))
     better = accurate_at(session, f"basis-of-fit{label}", posterior, minima_of(fit))
     if better is not posterior:
-        fit = session.remember(f"refit{label}", partial(find_fit, better, hints=minima_of(fit)))
+        fit = session.remember(f"refit{label}", partial(find_fit, better, earlier=fit))
     return better, fit
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
 from mcmcpdf.data import Data
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.model.evidence import Evidence, compute_evidence, require_proper_priors
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior, PosteriorState
@@ -40,14 +40,13 @@ def _read(session: Session, path: Path) -> _Model:
             return _Model(path, result.card, result.data, result.state, result.fit)
     card = load_card_to_fit(path)
     _require_proper(path, card)
-    return _Model(path, card, read_data(session, card))
+    with in_file(path):
+        return _Model(path, card, read_data(session, card))
 
 
 def _require_proper(path: Path, card: Card) -> None:
-    try:
+    with in_file(path, InputError):
         require_proper_priors(card)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _require_comparable(first: _Model, other: _Model) -> None:
@@ -83,7 +82,8 @@ def _in_order(values: Array, of: Data, like: Data) -> Array:
 
 
 def _state(model: _Model, map: Map) -> PosteriorState:
-    return model.state or Posterior.build(model.card, model.data, map).state
+    with in_file(model.path):
+        return model.state or Posterior.build(model.card, model.data, map).state
 
 
 def _checked_evidence(posterior: Posterior, fit: Fit, map: Map) -> Evidence:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import CardError
 from mcmcpdf.theory.operator import Operator
 from mcmcpdf.theory.typical import smooth_inputs, typical_input
 from mcmcpdf.theory.variation import NODES, Variation, newton_basis
@@ -79,7 +79,7 @@ def expand(
             if np.linalg.norm(corrections[-1] / scale) > _TOLERANCE:
                 large.add(degrees)
                 if max(degrees) == len(NODES) - 1:
-                    raise InputError(
+                    raise CardError(
                         f"parameters.{names[np.argmax(degrees)]}: predictions vary too much between "
                         "min and max to be interpolated; narrow the bounds"
                     )

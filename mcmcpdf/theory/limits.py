@@ -10,7 +10,7 @@ from mcmcpdf.card import Card
 from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
 from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import CardError, InputError
 from mcmcpdf.theory.coupling import Qcd
 
 X_MIN = 1e-9
@@ -34,7 +34,7 @@ def _setting_range(card: Card, key: str) -> tuple[float, float]:
     if not isinstance(value, Parameter):
         return value, value
     if value.min is None or value.max is None:
-        raise InputError(
+        raise CardError(
             f"parameters.{setting}: a free {key} needs min and max, to interpolate predictions between"
         )
     return value.min, value.max
@@ -48,31 +48,31 @@ def free_bounds(card: Card) -> Bounds:
         least, most = _MASSIVE_RANGE if settings.is_massive and key != "alpha_s" else _RANGES[key]
         if low < least or high > most:
             value = low if low < least else high
-            raise InputError(
+            raise CardError(
                 f"theory.{key}: {value:g} is outside {least:g} to {most:g}, the range of {settings.scheme}"
             )
     if ranges["m_charm"][1] >= ranges["m_bottom"][0]:
-        raise InputError("theory.m_charm: it must stay below m_bottom")
+        raise CardError("theory.m_charm: it must stay below m_bottom")
     if settings.m_top is not None and settings.m_top <= ranges["m_bottom"][1]:
-        raise InputError("theory.m_top: it must stay above m_bottom")
+        raise CardError("theory.m_top: it must stay above m_bottom")
     if settings.m_top is not None and settings.fixed_flavours:
-        raise InputError(f"theory.m_top: {settings.scheme} has no thresholds")
+        raise CardError(f"theory.m_top: {settings.scheme} has no thresholds")
     free = {key: bounds for key, bounds in ranges.items() if bounds[0] < bounds[1]}
     for key in sorted(free.keys() - {"alpha_s"}):
         if not (settings.is_massive and settings.fonll_damping):
-            raise InputError(
+            raise CardError(
                 f"theory.{key}: a free mass needs a FONLL scheme with its damping, since otherwise "
                 "predictions jump whenever the threshold crosses a data point"
             )
     lightest = ranges["m_charm"][0]
     if settings.is_massive and settings.q0_squared > lightest**2 * (1 + 1e-12):
-        raise InputError(
+        raise CardError(
             f"theory.q0_squared: FONLL generates charm at its threshold, so the starting scale "
             f"{settings.q0_squared:g} must not exceed the square of the lightest allowed m_charm, "
             f"{lightest**2:g}"
         )
     if settings.q0_squared > Q2_MAX:
-        raise InputError(f"theory.q0_squared: {settings.q0_squared:g} is above {Q2_MAX:g}")
+        raise CardError(f"theory.q0_squared: {settings.q0_squared:g} is above {Q2_MAX:g}")
     return {getattr(settings, key): bounds for key, bounds in free.items()}
 
 
@@ -83,7 +83,7 @@ def check_coupling(card: Card, q2: float) -> None:
     qcd = Qcd.from_settings(card.theory, card.fixed | dict(zip(bounds, corners, strict=True)))
     lowest = min(q2, qcd.q0_squared * qcd.scale_ratio)
     if np.max(qcd.running_alpha_s(lowest)) > _LARGEST_COUPLING:
-        raise InputError(
+        raise CardError(
             f"theory.alpha_s: with α_s(m_Z) = {np.max(qcd.alpha_s):g} the coupling exceeds "
             f"{_LARGEST_COUPLING} at μ_R² = {lowest:g} GeV²; lower it, or raise the starting scale, "
             "the Q² cut or the scale factors"

@@ -66,8 +66,8 @@ def test_a_crossing_joins_what_two_minima_change(hera, hera_fit):
     np.testing.assert_allclose(starts - hera_fit.values, [[0] * 10, [0.1, 2.0] + [0] * 8], atol=1e-12)
 
 
-def test_hints_that_repeat_the_minima_add_none(hera, hera_fit):
-    again = find_fit(hera, hints=np.array([each.values for each in hera_fit.minima * 2]))
+def test_going_on_from_an_earlier_fit_keeps_each_minimum_once(hera, hera_fit):
+    again = find_fit(hera, earlier=Fit(hera_fit.minima * 2))
     assert [each.chi2 for each in again.minima] == pytest.approx(
         [each.chi2 for each in hera_fit.minima], abs=1e-3
     )

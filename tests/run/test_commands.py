@@ -9,7 +9,7 @@ import typer
 
 from mcmcpdf.cli.options import duration, print_json
 from mcmcpdf.store import open_result
-from tests.run.harness import HERE, run
+from tests.run.harness import HERE, messages, run, tiny_card
 
 TINY = HERE / "tiny.yaml"
 
@@ -40,6 +40,19 @@ def test_fit_summary_and_status_agree_with_the_run(reference):
         assert found["sd"] == pytest.approx(minuit["error"], rel=0.1)
     status = as_json("status", reference)
     assert (status["phase"], status["draws_done"]) == ("done", 20 * 230)
+
+
+@pytest.mark.parametrize(
+    ("command", "ranks"),
+    [("predict", 1), ("fit", 1), ("closure", 1), pytest.param("run", 3, marks=pytest.mark.mpi)],
+)
+def test_a_theory_that_cannot_be_built_is_refused_with_the_cards_name(tmp_path, command, ranks):
+    mass = {"m_c": {"start": 1.5, "min": 1.4, "max": 1.7}}
+    card = tiny_card(tmp_path, theory={"m_charm": "m_c"}, parameters=mass)
+    job = run(command, card, *(["-o", tmp_path / "out"] * (command in ("run", "closure"))), ranks=ranks)
+    (message,) = messages(job)
+    assert job.returncode == 2
+    assert message.startswith(f"error: {card}: theory.m_charm: a free mass needs a FONLL scheme")
 
 
 @pytest.mark.parametrize("command", ["summary", "status"])
