@@ -11,23 +11,41 @@ from mcmcpdf.arrays import Array
 
 _SCAN = 0.6 * 1.5 ** np.arange(18)  # in units of the direction
 _BISECTIONS = 10
+_BOUND_ROUNDS = 10
 _DIFFERENCE_STEP = 1e-4  # relative to each parameter's size
 
 
 def covariance_at(chi2: Callable[[Array], tuple[Array, Array]], minimum: Array) -> Array | None:
-    """2 (∂²χ²)⁻¹ from differences of the gradient; None at a bound, or if a curvature is not positive."""
+    """2 (∂²χ²)⁻¹ from differences of the gradient; None if a curvature is not positive.
+
+    χ² is infinite beyond a bound. Where it has a slope g at one, 2g/t is added to the curvature, so that the
+    error t is the distance inwards at which Δχ² = g t + t²/σ² reaches 1.
+    """
     sizes = _DIFFERENCE_STEP * (np.abs(minimum) + 0.1)
-    values, gradients = chi2(minimum + np.vstack([np.diag(sizes), -np.diag(sizes)]))
-    scaled = np.subtract(*np.split(gradients, 2)) * sizes / 2
-    scaled = (scaled + scaled.T) / 2
-    if not (np.isfinite(values).all() and np.linalg.eigvalsh(scaled)[0] > 0):
+    steps = np.vstack([np.diag(sizes), -np.diag(sizes)])
+    values, gradients = chi2(minimum + steps)
+    inwards, slopes = np.subtract(*np.split(1.0 * np.isfinite(values), 2)), np.zeros(len(minimum))
+    if inwards.any():
+        slopes = (inwards * sizes * chi2(minimum[None])[1][0]).clip(min=0)
+        values, gradients = chi2(minimum + 1.01 * inwards * sizes + steps)
+    if not np.isfinite(values).all():
         return None
-    return 2 * np.linalg.inv(scaled) * np.outer(sizes, sizes)
+    scaled = np.subtract(*np.split(gradients, 2)) * sizes / 2
+    scaled, added = (scaled + scaled.T) / 2, 2 * slopes**2
+    for _ in range(_BOUND_ROUNDS if slopes.any() else 1):
+        curvatures, directions = np.linalg.eigh(scaled + np.diag(added))
+        if not curvatures[0] > 0:
+            return None
+        covariance = 2 * directions / curvatures @ directions.T
+        added = 2 * slopes / np.sqrt(np.diag(covariance))
+    return covariance * np.outer(sizes, sizes)
 
 
 def within_one_sigma(point: Array, minimum: Array, covariance: Array) -> bool:
     """Whether Δχ² is below 1 at `point`, in the quadratic approximation."""
-    return bool((point - minimum) @ np.linalg.solve(covariance, point - minimum) <= 1)
+    # A flat direction can make the covariance singular to rounding.
+    regular = covariance + np.diag(1e-12 * np.diag(covariance) + 1e-300)
+    return bool((point - minimum) @ np.linalg.solve(regular, point - minimum) <= 1)
 
 
 def eigenvectors(covariance: Array) -> Array:

@@ -85,12 +85,11 @@ def _finish_centred(posterior: Posterior, start: Array) -> tuple[Array, Array, b
 def finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
     """MIGRAD's minimum, its covariance, and whether both can be trusted.
 
-    The Hessian comes from exact gradients. HESSE, which needs far more calls, takes over at a bound.
+    The Hessian comes from exact gradients. If it is not positive, HESSE takes over, with far more calls.
     """
     steps = 1e-3 * (np.abs(start) + 0.1)
     session = minuit(exact_objective(posterior), start, posterior.lower, posterior.upper, steps)
-    interior = covariance_at(posterior.objective, start) is not None
-    session.strategy = 0 if interior else 1
+    session.strategy = 1 if covariance_at(posterior.objective, start) is None else 0
     values = np.array(session.migrad().values)
     if (covariance := covariance_at(posterior.objective, values)) is not None:
         return values, covariance, bool(session.valid)
@@ -111,11 +110,10 @@ def _weighed(posterior: Posterior, starts: Array, map: Map) -> list[Minimum]:
             rows.append(row)
     log_masses = (log_densities + np.linalg.slogdet(covariances)[1] / 2)[rows]
     weights = np.exp(log_masses - np.logaddexp.reduce(log_masses))
+    chi2 = posterior.chi2(values).tolist()
     return [
-        Minimum(values[row], chi2, covariances[row], weight, bool(valid[row]))
-        for row, chi2, weight in zip(
-            rows, posterior.chi2(values[rows]).tolist(), weights.tolist(), strict=True
-        )
+        Minimum(values[row], chi2[row], covariances[row], weight, bool(valid[row]))
+        for row, weight in zip(rows, weights.tolist(), strict=True)
     ]
 
 

@@ -101,5 +101,5 @@ def fit_near(posterior: Posterior, starts: Array) -> Fit:
     best = descent.chi2.argmin()
     values, valid = descent.values[best], descent.converged[best]
     if not valid or (covariance := covariance_at(posterior.objective, values)) is None:
-        values, covariance, valid = finish(posterior, values)  # MINUIT also copes with a bound.
+        values, covariance, valid = finish(posterior, values)
     return Fit((Minimum(values, float(posterior.chi2(values)[0]), covariance, 1.0, bool(valid)),))

@@ -44,6 +44,22 @@ def test_a_quadratic_chi2_gives_its_covariance_and_unit_steps(seed, size):
     np.testing.assert_allclose(lengths, 3, rtol=1e-3)
 
 
+@quick
+@given(seeds, st.integers(1, 8), st.floats(0, 30), st.sampled_from([-1, 1]))
+def test_the_error_at_a_bound_reaches_unit_delta_chi2_inwards(seed, size, pull, side):
+    """The bound cuts the first parameter `pull` standard deviations from the free minimum."""
+    covariance = random_covariance(seed, size)
+    sigma, whole = np.sqrt(covariance[0, 0]), quadratic(covariance)
+    minimum = side * pull * covariance[0] / sigma
+
+    def chi2(theta):
+        values, gradients = whole(theta)
+        return np.where(side * (theta[:, 0] - minimum[0]) >= 0, values, np.inf), gradients
+
+    error = np.sqrt(hessian.covariance_at(chi2, minimum)[0, 0])
+    assert error == pytest.approx(sigma * (np.hypot(pull, 1) - pull), rel=2e-3)
+
+
 def test_a_saddle_has_no_covariance():
     assert hessian.covariance_at(quadratic(np.diag([1.0, -1])), np.zeros(2)) is None
 

@@ -39,6 +39,17 @@ def test_the_errors_are_hesses(hera, hera_fit):
     np.testing.assert_allclose(hera_fit.errors, session.migrad().hesse().errors, rtol=0.02)
 
 
+def test_a_fit_on_a_bound_has_minos_error_inwards_and_is_not_taken_for_improper(hera):
+    card = hera.card.model_dump()
+    card["parameters"]["Euv"] = {"start": 9.6, "max": 10.35}
+    bounded = Posterior.build(Card.model_validate(card), hera.data)
+    fit, column = find_fit(bounded), bounded.names.index("Euv")
+    assert fit.valid and fit.values[column] == pytest.approx(10.35)
+    session = minuit(exact_objective(bounded), fit.values, bounded.lower, bounded.upper, fit.errors / 100)
+    assert fit.errors[column] == pytest.approx(-session.migrad().minos(column).merrors[0].lower, rel=0.05)
+    assert not fit.runaway.any() and len(fit.modes) == 1
+
+
 def test_hera_one_gives_the_published_fit_and_reports_its_second_minimum(shared):
     fit = find_fit(poorly_started(Posterior.from_card(shared / "cards" / "hera1.yaml")))
     assert fit.chi2 == pytest.approx(465.7, abs=0.3)
