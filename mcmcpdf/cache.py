@@ -48,10 +48,10 @@ def file_digest(path: Path) -> str:
 
 
 @functools.cache
-def code_version() -> str:
+def code_version(sources: tuple[str, ...] = _SOURCES) -> str:
     """A hash of the source, which unlike a release number also changes in a working copy."""
     package = Path(__file__).parent
-    return digest([file_digest(path) for pattern in _SOURCES for path in sorted(package.glob(pattern))])
+    return digest([file_digest(path) for pattern in sources for path in sorted(package.glob(pattern))])
 
 
 def cached(kind: str, key_parts: Any, compute: Callable[[], T]) -> T:

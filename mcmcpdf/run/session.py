@@ -48,7 +48,13 @@ class Session:
 
     @contextlib.contextmanager
     def phase(
-        self, name: str, *, saved: bool = True, unit: str = "tasks", total: int | None = None
+        self,
+        name: str,
+        *,
+        saved: bool = True,
+        unit: str = "tasks",
+        total: int | None = None,
+        this_code_only: bool = False,
     ) -> Iterator["Map"]:
         """A `map` over the workers, which returns a list.
 
@@ -56,19 +62,22 @@ class Session:
         of the call and the task's index, so a resumed job must make the same calls, or ones with more tasks.
         Given a `total`, tasks count their own progress towards it with `pool.link.report`.
         """
-        journal = self._begin().journal(name) if saved and self._folder else None
+        journal = self._begin().journal(name, this_code_only) if saved and self._folder else None
         with self.progress.phase(name, unit, total or 0), journal or contextlib.nullcontext():
             yield partial(self._map, journal, itertools.count(), total is None)
 
     def remember(
         self, name: str, compute: Callable[["Map"], T], *, saved: bool = True, key: str | None = None
     ) -> T:
-        """A whole phase: `compute(map)`, unless the folder has its value under `key`, by default `name`."""
+        """A whole phase: `compute(map)`, unless the folder has its value under `key`, by default `name`.
+
+        Other code starts an unfinished one again, since it may divide the work into other tasks.
+        """
         key = key or name
         if self._folder and (value := self._folder.load(key)) is not None:
             self._begin()
             return value
-        with self.phase(name, saved=saved) as map:
+        with self.phase(name, saved=saved, this_code_only=True) as map:
             value = compute(map)
         return self._begin().save(key, value) if self._folder else value
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mcmcpdf.cache import code_version
 from mcmcpdf.errors import InputError
 from mcmcpdf.records import pack, unpack
 from mcmcpdf.store.claim import claim
@@ -60,8 +61,8 @@ class Folder:
         stored: Any = self.load(name)
         return stored
 
-    def journal(self, phase: str) -> Journal:
-        return Journal(self.checkpoints / phase)
+    def journal(self, phase: str, this_code_only: bool = False) -> Journal:
+        return Journal(self.checkpoints / phase, code_version(("**/*.py",))[:12] if this_code_only else "")
 
     def _obstacle(self) -> str | None:
         folders = checkpoint_folders(self.path)

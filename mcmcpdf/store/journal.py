@@ -19,14 +19,17 @@ def seconds_between_saves() -> float:
 
 
 class Journal:
-    """Results by (call of `map`, index of the task). Leaving the `with` block saves the last of them."""
+    """Results by (call of `map`, index of the task). Leaving the `with` block saves the last of them.
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    With a `tag`, only results that were saved under it are read.
+    """
+
+    def __init__(self, folder: Path, tag: str = "") -> None:
+        self._folder, self._suffix = folder, f"-{tag}.npz" if tag else ".npz"
         self._earlier: dict[int, dict[int, Any]] = {}
         self._unsaved: dict[tuple[int, int], Any] = {}
         self._next_save = time.monotonic() + seconds_between_saves()
-        for path in folder.glob("*.npz"):
+        for path in folder.glob(f"*{self._suffix}"):
             if arrays := read_arrays(path):
                 for (call, index), result in unpack(arrays).items():
                     self._earlier.setdefault(call, {})[index] = result
@@ -45,7 +48,7 @@ class Journal:
     def _save(self) -> None:
         if self._unsaved:
             call, index = min(self._unsaved)
-            write_arrays(self._folder / f"{call}-{index}.npz", pack(self._unsaved))
+            write_arrays(self._folder / f"{call}-{index}{self._suffix}", pack(self._unsaved))
         self._unsaved = {}
         self._next_save = time.monotonic() + seconds_between_saves()
 
