@@ -7,7 +7,7 @@ import numpy as np
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
 from mcmcpdf.card.parameters import Uniform
-from mcmcpdf.errors import InputError
+from mcmcpdf.errors import CardError
 from mcmcpdf.inference.minimise import minimise
 from mcmcpdf.inference.reference import Reference
 from mcmcpdf.inference.scouting import find_modes
@@ -39,14 +39,14 @@ class Evidence:
 
 def require_proper_priors(card: Card) -> None:
     if card.network:
-        raise InputError("a network's weights have no prior, so there is no evidence")
+        raise CardError("a network's weights have no prior, so there is no evidence")
     improper = [
         name
         for name, entry in card.sampled.items()
         if isinstance(entry.prior, Uniform) and (entry.min is None or entry.max is None)
     ]
     if improper:
-        raise InputError(
+        raise CardError(
             f"parameters: the evidence needs proper priors. Give both min and max, or a normal or log-normal "
             f"prior, to {', '.join(improper)}."
         )

@@ -63,7 +63,7 @@ def _polish(posterior: Posterior, start: Array) -> Descent:
     return minimise(objective, start[None], posterior.lower, posterior.upper, restarts=_RESTARTS)
 
 
-def _wave_blocks(posterior: Posterior, known: Array, leaving: list[Array], wave: int) -> list[Array]:
+def _wave_blocks(posterior: Posterior, known: Array, leap_from: Array, wave: int) -> list[Array]:
     """Blocks of starts. One lies about the card's: the best point may be narrow, and far from the rest."""
     stream = partial(generator, posterior.card.seed, Stream.FIT, wave)
     blocks = [
@@ -72,13 +72,13 @@ def _wave_blocks(posterior: Posterior, known: Array, leaving: list[Array], wave:
     ]
     if len(known) > 2:
         blocks.append(crossings(posterior, known, len(_SPREADS), stream(2)))
-    return blocks + [leaps(posterior, minimum) for minimum in leaving]
+    return blocks + [leaps(posterior, minimum) for minimum in leap_from]
 
 
-def _not_yet_left(found: Descent, left: list[float]) -> list[int]:
+def _next_to_leap(found: Descent, tried: list[float]) -> list[int]:
     """The rivals to leap from next, skipping depths already tried: a flat valley has no end of minima."""
     rivals = np.flatnonzero(found.chi2 < found.chi2[0] + _RIVAL_CHI2).tolist()
-    return [row for row in rivals if not np.isclose(left, found.chi2[row], 0, _SAME_CHI2).any()][:_LEAPING]
+    return [row for row in rivals if not np.isclose(tried, found.chi2[row], 0, _SAME_CHI2).any()][:_LEAPING]
 
 
 def search(posterior: Posterior, map: Map, earlier: Sequence[Array] = ()) -> tuple[Array, Array]:
@@ -89,21 +89,21 @@ def search(posterior: Posterior, map: Map, earlier: Sequence[Array] = ()) -> tup
     """
     polish = partial(_polish, posterior)
     polished = list(map(polish, earlier))
-    left = [float(each.chi2[0]) for each in polished]
+    tried_depths = [float(each.chi2[0]) for each in polished]
     known, predictions, frozen_depth = posterior.start[None], posterior.data.values, np.inf
-    seen, leaving = known[:0], list[Array]()
+    seen_ends = leap_from = known[:0]
     for wave in range(_WAVES):
-        blocks = _wave_blocks(posterior, known, leaving, wave)
+        blocks = _wave_blocks(posterior, known, leap_from, wave)
         descents = list(map(partial(_search_block, posterior, predictions), blocks))
         from_start = [] if wave else [descents[0].values[0]]
-        seen = np.vstack([seen, *from_start])
-        ends = [end for end in _distinct(descents).values if not _alike(seen, end).any()]
+        seen_ends = np.vstack([seen_ends, *from_start])
+        ends = [end for end in _distinct(descents).values if not _alike(seen_ends, end).any()]
         polished += map(polish, from_start + ends)
-        found, seen = _distinct(polished), np.vstack([seen, *ends])
-        known, rows = found.values, _not_yet_left(found, left)
+        found, seen_ends = _distinct(polished), np.vstack([seen_ends, *ends])
+        known, rows = found.values, _next_to_leap(found, tried_depths)
         if not rows:
             break
-        leaving, left = list(known[rows]), left + found.chi2[rows].tolist()
+        leap_from, tried_depths = known[rows], tried_depths + found.chi2[rows].tolist()
         if found.chi2[0] < frozen_depth - _RIVAL_CHI2:
             predictions, frozen_depth = posterior.predictions(known[0])[0], found.chi2[0]
     return _distinct(polished, _MOST_REPORTED).values, polished[len(earlier)].values[0]

@@ -34,19 +34,14 @@ class _Model:
 
 
 def _read(session: Session, path: Path) -> _Model:
-    if path.is_dir() or path.suffix == ".h5":
-        with open_result(path) as result:
-            _require_proper(path, result.card)
-            return _Model(path, result.card, result.data, result.state, result.fit)
-    card = load_card_to_fit(path)
-    _require_proper(path, card)
     with in_file(path):
-        return _Model(path, card, read_data(session, card))
-
-
-def _require_proper(path: Path, card: Card) -> None:
-    with in_file(path, InputError):
+        if path.is_dir() or path.suffix == ".h5":
+            with open_result(path) as result:
+                require_proper_priors(result.card)
+                return _Model(path, result.card, result.data, result.state, result.fit)
+        card = load_card_to_fit(path)
         require_proper_priors(card)
+        return _Model(path, card, read_data(session, card))
 
 
 def _require_comparable(first: _Model, other: _Model) -> None:
