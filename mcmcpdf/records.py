@@ -9,29 +9,28 @@ from typing import Any, TypeVar, dataclass_transform
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.record_names import RECORDS
 
 T = TypeVar("T")
 
 _STRUCTURE = "structure"
-_RECORDS: dict[str, type] = {}  # by module and name
+_NAMES = {f"mcmcpdf.{place}": name for name, place in RECORDS.items()}
 
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 def record(cls: type[T]) -> type[T]:
-    """Make `cls` a frozen dataclass that `pack` accepts. Stored files name its module, class and fields."""
-    _RECORDS[_key(cls)] = dataclasses.dataclass(frozen=True, eq=False)(cls)
-    return cls
+    """Make `cls` a frozen dataclass. `pack` accepts it once `record_names.RECORDS` gives it a name."""
+    return dataclasses.dataclass(frozen=True, eq=False)(cls)
 
 
-def _key(cls: type) -> str:
-    return f"{cls.__module__}:{cls.__name__}"
+def _name(cls: type) -> str | None:
+    return _NAMES.get(f"{cls.__module__}:{cls.__name__}")
 
 
-def _record_class(key: str) -> type:
-    """Only this package's modules are ever imported on a file's word."""
-    if key not in _RECORDS and key.startswith("mcmcpdf."):
-        importlib.import_module(key.partition(":")[0])
-    return _RECORDS[key]
+def _record_class(name: str) -> type:
+    """A file only picks a row of the table, so nothing is imported on its word."""
+    module, _, class_name = RECORDS[name].partition(":")
+    return getattr(importlib.import_module(f"mcmcpdf.{module}"), class_name)
 
 
 def pack(value: Any) -> dict[str, Array]:
@@ -45,9 +44,9 @@ def pack(value: Any) -> dict[str, Array]:
             return {"array": name}
         if isinstance(item, np.generic):
             return item.item()
-        if _key(type(item)) in _RECORDS:
+        if stored_name := _name(type(item)):
             fields = {field.name: describe(getattr(item, field.name)) for field in dataclasses.fields(item)}
-            return {"record": _key(type(item)), "fields": fields}
+            return {"record": stored_name, "fields": fields}
         if isinstance(item, dict):
             return {"dict": [[describe(key), describe(entry)] for key, entry in item.items()]}
         if isinstance(item, tuple):
