@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, PositiveFloat, field_validator, model_validator
 
 from mcmcpdf.card.section import CardPath, Section
-from mcmcpdf.card.text import quoted
+from mcmcpdf.files.text import quoted
 
 MAX_SETS = 500
 

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from mcmcpdf.card.card import Card
-from mcmcpdf.card.text import MEGABYTE, nearest, parse_number, quoted
-from mcmcpdf.card.yaml_tree import Lines, read_yaml
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import MEGABYTE, nearest, parse_number, quoted
+from mcmcpdf.files.yaml_tree import Lines, read_yaml
 
 MAX_CARD_BYTES = MEGABYTE
 MAX_CARD_ENTRIES = 20_000

@@ -94,7 +94,7 @@ def closure(
 
 
 def _fault(text: str) -> "Fault":
-    from mcmcpdf.card.text import parse_number
+    from mcmcpdf.files.text import parse_number
     from mcmcpdf.model.pseudo_data import Fault
 
     match: Any = re.fullmatch(r"(.+):(\w+)=([^=:]+)", text)

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.text import MEGABYTE, parse_number, quoted
 from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import MEGABYTE, parse_number, quoted
 
 MAX_FILE_BYTES = 32 * MEGABYTE
 MAX_POINTS = 100_000

@@ -6,11 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.text import read_text
 from mcmcpdf.data.columns import MAX_FILE_BYTES, MAX_MAGNITUDE, to_numbers
 from mcmcpdf.data.dataset import DataSet, own_prefix
-from mcmcpdf.data.delimited import content_lines, find_separator, is_comment, split_rows, with_decimal_points
+from mcmcpdf.data.formats.delimited import (
+    content_lines,
+    find_separator,
+    is_comment,
+    split_rows,
+    with_decimal_points,
+)
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import read_text
 
 MAX_MATRIX_ROWS = 2000
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.data import Cuts
-from mcmcpdf.card.text import quoted
 from mcmcpdf.data.dataset import DataSet, DisProcess
 from mcmcpdf.data.dis import w_squared
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted
 
 # Keeps a point that lies on a limit but was computed, like W² or a bin's centre.
 _ROUNDING = 1e-12

@@ -8,10 +8,10 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.cache import file_digest
 from mcmcpdf.card.data import SetSettings
-from mcmcpdf.card.text import MEGABYTE, check_file, nearest, quoted, read_text
 from mcmcpdf.data.columns import to_numbers
 from mcmcpdf.data.dataset import GridFile, GridProcess
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import MEGABYTE, check_file, nearest, quoted, read_text
 
 MAX_GRID_BYTES = 256 * MEGABYTE
 

@@ -9,20 +9,20 @@ import numpy as np
 from mcmcpdf.arrays import Map
 from mcmcpdf.cache import cached, digest, file_digest
 from mcmcpdf.card.data import DataSettings, SetSettings
-from mcmcpdf.card.text import check_file, quoted, read_text
 from mcmcpdf.data.columns import MAX_FILE_BYTES, MAX_POINTS, MAX_SOURCES
-from mcmcpdf.data.commondata import read_commondata
-from mcmcpdf.data.commondata_metadata import METADATA
 from mcmcpdf.data.covariance import add_covariance, read_covariance, with_diagonal, without_errors
-from mcmcpdf.data.csv_table import read_csv
 from mcmcpdf.data.cuts import passing_points
 from mcmcpdf.data.dataset import DataSet, DisProcess
 from mcmcpdf.data.dis import check_range
+from mcmcpdf.data.formats.commondata import read_commondata
+from mcmcpdf.data.formats.commondata_metadata import METADATA
+from mcmcpdf.data.formats.csv_table import read_csv
+from mcmcpdf.data.formats.xfitter import read_xfitter
+from mcmcpdf.data.formats.xfitter_header import HEADER_START
 from mcmcpdf.data.grids import attach_grids
 from mcmcpdf.data.stack import Data
-from mcmcpdf.data.xfitter import read_xfitter
-from mcmcpdf.data.xfitter_header import HEADER_START
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import check_file, quoted, read_text
 
 MAX_POINTS_TIMES_SOURCES = 30_000_000
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mcmcpdf.card.text import quoted
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted
 from mcmcpdf.theory.coupling import Qcd
 
 # pineko records the theory under these keys, in NNPDF's and in EKO's words.

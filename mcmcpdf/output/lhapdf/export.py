@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from mcmcpdf.card.text import quoted
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted
 from mcmcpdf.output.lhapdf.files import MAX_MEMBERS
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.output.members import Members, compact_members, hessian_members, sample_members

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from mcmcpdf.card.text import parse_number, quoted
 from mcmcpdf.data.dataset import DisProcess
-from mcmcpdf.data.xfitter_header import Header
+from mcmcpdf.data.formats.xfitter_header import Header
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import parse_number, quoted
 
 # The older header's Reaction, as the current header's options.
 _REACTIONS = {

@@ -7,9 +7,9 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
 
 from mcmcpdf.card.data import SetSettings
-from mcmcpdf.card.text import MEGABYTE, nearest, quoted
-from mcmcpdf.card.yaml_tree import read_yaml
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import MEGABYTE, nearest, quoted
+from mcmcpdf.files.yaml_tree import read_yaml
 
 METADATA = "metadata.yaml"
 

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
 
 from mcmcpdf.card.section import ONE_OR_MORE
-from mcmcpdf.card.text import quoted
 from mcmcpdf.data.columns import numbered_lines
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted
 
 MAX_HEADER_CHARACTERS = 200_000
 MAX_HEADER_ENTRIES = 100_000

@@ -6,14 +6,14 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.data import SetSettings
-from mcmcpdf.card.text import quoted
 from mcmcpdf.data.columns import ErrorColumn, assemble, from_percent, refuse_negative, to_numbers
-from mcmcpdf.data.csv_header import Heading, find_header
 from mcmcpdf.data.dataset import DataSet
-from mcmcpdf.data.delimited import content_lines, split_rows, with_decimal_points
 from mcmcpdf.data.dis import dis_kinematics, process_from_card
+from mcmcpdf.data.formats.csv_header import Heading, find_header
+from mcmcpdf.data.formats.delimited import content_lines, split_rows, with_decimal_points
 from mcmcpdf.data.grids import process_from_grids
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted
 
 
 def read_csv(path: Path, text: str, settings: SetSettings) -> DataSet:

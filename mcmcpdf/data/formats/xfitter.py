@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.text import quoted
 from mcmcpdf.data.columns import ErrorColumn, assemble, from_percent, to_numbers
 from mcmcpdf.data.dataset import DataSet
 from mcmcpdf.data.dis import dis_kinematics
-from mcmcpdf.data.xfitter_header import Header, split_file
-from mcmcpdf.data.xfitter_process import identify_process
+from mcmcpdf.data.formats.xfitter_header import Header, split_file
+from mcmcpdf.data.formats.xfitter_process import identify_process
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted
 
 # Nuisance parameter or covariance, data or theory: none of these changes χ².
 _NEUTRAL_MODIFIERS = {"M", "N", "C", "D", "T"}

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from mcmcpdf.card.text import parse_number
-from mcmcpdf.data.delimited import find_separator, is_comment, split_cells
+from mcmcpdf.data.formats.delimited import find_separator, is_comment, split_cells
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import parse_number
 
 MAX_TITLE_LINES = 1000
 

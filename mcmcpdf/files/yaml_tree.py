@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 import yaml
 
-from mcmcpdf.card.text import quoted, read_text
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted, read_text
 
 MAX_DEPTH = 20
 MAX_ALIASED_NODES = 20_000

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from mcmcpdf.card.data import SetSettings
-from mcmcpdf.card.text import quoted
-from mcmcpdf.data.commondata_metadata import Observable, package_folder
 from mcmcpdf.data.dataset import DisProcess, GridFile, GridProcess
 from mcmcpdf.data.dis import process_from_card
+from mcmcpdf.data.formats.commondata_metadata import Observable, package_folder
 from mcmcpdf.data.grids import process_from_grids, read_k_factors
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted
 
 _NOT_FITTED = re.compile(r".*POL.*|POS.*|INTEG.*|SHP.*")
 _DIS_TYPE = re.compile(r"DIS_(?P<current>NC|CC)(_(?P<flavour>CHARM|BOTTOM))?")

@@ -9,14 +9,14 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.cache import cached, file_digest
 from mcmcpdf.card.data import SetSettings
-from mcmcpdf.card.text import check_file, quoted
-from mcmcpdf.card.yaml_tree import read_yaml
 from mcmcpdf.data.columns import MAX_FILE_BYTES, ErrorColumn, assemble, to_numbers
-from mcmcpdf.data.commondata_metadata import find_observable
-from mcmcpdf.data.commondata_process import identify_process
 from mcmcpdf.data.dataset import DataSet, DisProcess, own_prefix
 from mcmcpdf.data.dis import dis_kinematics
+from mcmcpdf.data.formats.commondata_metadata import find_observable
+from mcmcpdf.data.formats.commondata_process import identify_process
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import check_file, quoted
+from mcmcpdf.files.yaml_tree import read_yaml
 
 _STATISTICAL = re.compile(r"stat(istical)?(_.*)?", re.IGNORECASE)
 _NULL = (None, "", "null", "~")
