@@ -21,7 +21,7 @@ from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.theory import INPUT_FLAVOURS
-from mcmcpdf.theory.grid import lagrange_weights
+from mcmcpdf.theory.xspace.grid import lagrange_weights
 
 # x f of g, uv, dv, ubar, dbar and s at the starting scale.
 InputPdfs = Callable[[float], Array]

@@ -18,7 +18,7 @@ from mcmcpdf.model.parametrisation import Parametrisation
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.replicas import Replicas, replica_data
 from mcmcpdf.model.streams import Stream, generator
-from mcmcpdf.theory.grid import Grid
+from mcmcpdf.theory.xspace.grid import Grid
 
 NETWORK_BLOCK = 25
 

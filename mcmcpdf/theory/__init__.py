@@ -2,7 +2,7 @@
 
 from mcmcpdf.theory.build import build_operator, direct_operator
 from mcmcpdf.theory.flavours import INPUT_FLAVOURS
-from mcmcpdf.theory.operator import Operator
+from mcmcpdf.theory.operator.operator import Operator
 from mcmcpdf.theory.pdfs import alpha_s, evolve, input_nodes, pdf_operator, theory_parameters, thresholds
 
 __all__ = [

@@ -12,13 +12,13 @@ from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data import Data
 from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
 from mcmcpdf.records import record
-from mcmcpdf.theory.combination import ASYMMETRY, PLAIN, RATIO, Combination
-from mcmcpdf.theory.coupling import Qcd, fixed_values
-from mcmcpdf.theory.expansion import expand
 from mcmcpdf.theory.flavours import INPUT_FLAVOURS
-from mcmcpdf.theory.grid import Grid
 from mcmcpdf.theory.limits import check_coupling, check_dis, check_hadronic_size, free_bounds
-from mcmcpdf.theory.operator import Operator
+from mcmcpdf.theory.operator.combination import ASYMMETRY, PLAIN, RATIO, Combination
+from mcmcpdf.theory.operator.interpolation import expand
+from mcmcpdf.theory.operator.operator import Operator
+from mcmcpdf.theory.qcd.coupling import Qcd, fixed_values
+from mcmcpdf.theory.xspace.grid import Grid
 
 # The range of relative errors that the interpolation in α_s and the masses adapts to.
 _PRECISION_RANGE = (1e-4, 0.3)
@@ -67,10 +67,10 @@ def _compute(
     settings: TheorySettings, fixed: Mapping[str, float], requests: list[Request], free: Mapping[str, float]
 ) -> Operator:
     # Imported here, since loading a cached operator should not wait for SciPy.
-    from mcmcpdf.theory.dis import dis_matrix
-    from mcmcpdf.theory.evolution import Evolution
-    from mcmcpdf.theory.hadronic import CrossSections
-    from mcmcpdf.theory.hadronic_block import HadronicBlock
+    from mcmcpdf.theory.dis.matrix import dis_matrix
+    from mcmcpdf.theory.hadronic.cross_sections import CrossSections
+    from mcmcpdf.theory.operator.quadratic import HadronicBlock
+    from mcmcpdf.theory.qcd.evolution import Evolution
 
     dis = [
         (request.process, request.kinematics)

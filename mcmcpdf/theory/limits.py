@@ -11,7 +11,7 @@ from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
 from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
 from mcmcpdf.errors import CardError, InputError
-from mcmcpdf.theory.coupling import Qcd
+from mcmcpdf.theory.qcd.coupling import Qcd
 
 X_MIN = 1e-9
 DATA_X_MAX = 0.99

@@ -15,16 +15,16 @@ from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.errors import InputError
-from mcmcpdf.theory.combination import PLAIN, THRESHOLD, Combination
-from mcmcpdf.theory.coupling import Qcd, fixed_values
-from mcmcpdf.theory.expansion import expand
 from mcmcpdf.theory.flavours import INPUT_FLAVOURS, combination
-from mcmcpdf.theory.grid import Grid
 from mcmcpdf.theory.limits import Q2_MAX, X_MIN, Bounds, check_coupling, free_bounds
-from mcmcpdf.theory.operator import Operator
+from mcmcpdf.theory.operator.combination import PLAIN, THRESHOLD, Combination
+from mcmcpdf.theory.operator.interpolation import expand
+from mcmcpdf.theory.operator.operator import Operator
+from mcmcpdf.theory.qcd.coupling import Qcd, fixed_values
+from mcmcpdf.theory.xspace.grid import Grid
 
 if TYPE_CHECKING:
-    from mcmcpdf.theory.evolution import Evolution
+    from mcmcpdf.theory.qcd.evolution import Evolution
 
 Flavours = Sequence[str | int]
 
@@ -84,7 +84,7 @@ def input_nodes(x: Array) -> Array:
 
 @lru_cache(maxsize=1)
 def _evolution(qcd: Qcd, grid: Grid) -> "Evolution":
-    from mcmcpdf.theory.evolution import Evolution  # needs SciPy
+    from mcmcpdf.theory.qcd.evolution import Evolution  # needs SciPy
 
     return Evolution(qcd, grid)
 

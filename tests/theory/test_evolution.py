@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from mcmcpdf.card.theory import TheorySettings
-from mcmcpdf.theory.convolution import gauss_legendre
+from mcmcpdf.theory.xspace.convolution import gauss_legendre
 from tests.theory.toy import benchmark_settings, make_evolution, node_values
 
 COLUMNS = {

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.integrate import quad
 
-from mcmcpdf.theory.convolution import Kernel, Quadrature
-from mcmcpdf.theory.grid import Grid
+from mcmcpdf.theory.xspace.convolution import Kernel, Quadrature
+from mcmcpdf.theory.xspace.grid import Grid
 
 rises = st.floats(-0.9, 1.5)
 falls = st.floats(0.3, 12)

@@ -9,8 +9,8 @@ from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
 from mcmcpdf.records import pack, unpack
 from mcmcpdf.theory import build_operator
-from mcmcpdf.theory.hadronic import CrossSections
-from mcmcpdf.theory.hadronic_folding import QuadraticForms
+from mcmcpdf.theory.hadronic.cross_sections import CrossSections
+from mcmcpdf.theory.hadronic.folding import QuadraticForms
 from tests.theory.toy import (
     INCLUSIVE,
     NO_THEORY,

@@ -7,9 +7,9 @@ from scipy.integrate import quad
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.theory import alpha_s
-from mcmcpdf.theory.dis import evaluate
-from mcmcpdf.theory.massive import massive, massless_limit
-from mcmcpdf.theory.probe import Probe
+from mcmcpdf.theory.dis.massive import massive, massless_limit
+from mcmcpdf.theory.dis.matrix import evaluate
+from mcmcpdf.theory.dis.observables import Probe
 from tests.theory import toy
 
 CHARM = DisProcess("NC", "F2", 1, flavour="charm")

@@ -9,9 +9,10 @@ from mcmcpdf.card import load_card
 from mcmcpdf.data import load_data
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.theory import alpha_s, series
-from mcmcpdf.theory.dis import probe_matrix
-from mcmcpdf.theory.probe import Probe
+from mcmcpdf.theory import alpha_s
+from mcmcpdf.theory.dis import series
+from mcmcpdf.theory.dis.matrix import probe_matrix
+from mcmcpdf.theory.dis.observables import Probe
 from tests.theory import toy
 
 NNLO_POINT = [

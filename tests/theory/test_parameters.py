@@ -17,8 +17,8 @@ from mcmcpdf.theory import (
     pdf_operator,
     thresholds,
 )
-from mcmcpdf.theory.expansion import expand
-from mcmcpdf.theory.variation import NODES, newton_basis
+from mcmcpdf.theory.operator.interpolation import expand
+from mcmcpdf.theory.operator.variation import NODES, newton_basis
 from tests.theory import toy
 
 ALPHA_S = {"coupling": {"start": 0.118, "min": 0.11, "max": 0.124}}

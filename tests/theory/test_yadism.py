@@ -10,10 +10,10 @@ import pytest
 
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data.dataset import DisProcess
-from mcmcpdf.theory.dis import evaluate, probe_matrix
-from mcmcpdf.theory.massive import massive, massless_limit
-from mcmcpdf.theory.probe import Probe
-from mcmcpdf.theory.series import massless
+from mcmcpdf.theory.dis.massive import massive, massless_limit
+from mcmcpdf.theory.dis.matrix import evaluate, probe_matrix
+from mcmcpdf.theory.dis.observables import Probe
+from mcmcpdf.theory.dis.series import massless
 from tests.theory.toy import make_evolution, node_values
 
 PYTHON = os.environ.get("YADISM_PYTHON", "")

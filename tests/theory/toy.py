@@ -9,9 +9,9 @@ from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data import Data, DataSet
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.theory import INPUT_FLAVOURS, build_operator
-from mcmcpdf.theory.coupling import Qcd
-from mcmcpdf.theory.evolution import Evolution
-from mcmcpdf.theory.grid import Grid
+from mcmcpdf.theory.qcd.coupling import Qcd
+from mcmcpdf.theory.qcd.evolution import Evolution
+from mcmcpdf.theory.xspace.grid import Grid
 
 NO_THEORY = np.empty((1, 0))
 HERA_S = 318.0**2

@@ -7,11 +7,11 @@ Gottschalk's coefficient functions, as corrected by Glück, Kretzer and Reya, he
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.constants import CF, ZETA2
-from mcmcpdf.theory.convolution import Fraction, Kernel, Quadrature
+from mcmcpdf.theory.dis.observables import Probe
+from mcmcpdf.theory.dis.series import Series
 from mcmcpdf.theory.flavours import CHANNELS
-from mcmcpdf.theory.probe import Probe
-from mcmcpdf.theory.series import Series
+from mcmcpdf.theory.qcd.constants import CF, ZETA2
+from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, Quadrature
 
 
 def _quark_kernels(fraction: Fraction, lam: Array, owner: Array) -> list[Kernel]:

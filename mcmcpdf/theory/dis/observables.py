@@ -8,10 +8,10 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data.dataset import DisProcess
-from mcmcpdf.theory.constants import PICOBARN_GEV2
+from mcmcpdf.theory.dis.target_mass import Terms, target_mass_terms
 from mcmcpdf.theory.flavours import MINUS, PLUS
-from mcmcpdf.theory.grid import Grid
-from mcmcpdf.theory.target_mass import Terms, target_mass_terms
+from mcmcpdf.theory.qcd.constants import PICOBARN_GEV2
+from mcmcpdf.theory.xspace.grid import Grid
 
 _CHARGE = np.array([[-1 / 3], [2 / 3]] * 3)
 _ISOSPIN = np.sign(_CHARGE) / 2

@@ -3,7 +3,7 @@
 Non-singlet: hep-ph/0403192. Singlet: hep-ph/0404111. `sea` is the valence kernel less the minus kernel.
 """
 
-from mcmcpdf.theory.convolution import Fraction, Kernel
+from mcmcpdf.theory.xspace.convolution import Fraction, Kernel
 
 
 def three_loop(fraction: Fraction, nf: int) -> dict[str, Kernel]:

@@ -13,8 +13,8 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data.dataset import GridFile
 from mcmcpdf.errors import InputError
+from mcmcpdf.theory.hadronic.fk_tables import check_fk_table, is_fk_table
 from mcmcpdf.theory.limits import DATA_Q2_RANGE, Q2_MAX, X_MIN
-from mcmcpdf.theory.pineappl_fk import check_fk_table, is_fk_table
 
 PARTONS = tuple(range(-6, 7))  # PDG ids, with 0 for the gluon
 

@@ -8,11 +8,11 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
 from mcmcpdf.data.dataset import GridFile, GridProcess
 from mcmcpdf.errors import InputError
-from mcmcpdf.theory.evolution import Evolution
-from mcmcpdf.theory.hadronic_block import HadronicSet
-from mcmcpdf.theory.hadronic_compression import compress
-from mcmcpdf.theory.hadronic_folding import QuadraticForms
-from mcmcpdf.theory.pineappl_grids import PartonicGrid, Term
+from mcmcpdf.theory.hadronic.compression import compress
+from mcmcpdf.theory.hadronic.folding import QuadraticForms
+from mcmcpdf.theory.hadronic.pineappl_grids import PartonicGrid, Term
+from mcmcpdf.theory.operator.quadratic import HadronicSet
+from mcmcpdf.theory.qcd.evolution import Evolution
 
 
 class CrossSections:

@@ -8,8 +8,8 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.records import record
-from mcmcpdf.theory.combination import Combination
-from mcmcpdf.theory.variation import Variation
+from mcmcpdf.theory.operator.combination import Combination
+from mcmcpdf.theory.operator.variation import Variation
 
 PullBack: TypeAlias = Callable[[Array], tuple[Array, Array]]
 

@@ -9,7 +9,7 @@ import numpy as np
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
-from mcmcpdf.theory.coupling import Qcd
+from mcmcpdf.theory.qcd.coupling import Qcd
 
 # pineko records the theory under these keys, in NNPDF's and in EKO's words.
 _RECORDS = ("theory_card", "eko_theory_card")

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.constants import beta_coefficients
-from mcmcpdf.theory.evolution import Evolution
 from mcmcpdf.theory.flavours import FlavourMap, combination
-from mcmcpdf.theory.pineappl_grids import PARTONS, Term
-from mcmcpdf.theory.splitting import splitting_matrices
+from mcmcpdf.theory.hadronic.pineappl_grids import PARTONS, Term
+from mcmcpdf.theory.qcd.constants import beta_coefficients
+from mcmcpdf.theory.qcd.evolution import Evolution
+from mcmcpdf.theory.qcd.splitting import splitting_matrices
 
 _FROM_CHANNELS = np.array([combination(parton) for parton in PARTONS])
 

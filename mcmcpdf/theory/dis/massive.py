@@ -3,13 +3,13 @@
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.convolution import Kernel, Quadrature
+from mcmcpdf.theory.dis.massive_charged import charged_current
+from mcmcpdf.theory.dis.massive_tables import coefficient_table, virtual_correction
+from mcmcpdf.theory.dis.observables import Probe
+from mcmcpdf.theory.dis.series import Series, massless, move_scales
 from mcmcpdf.theory.flavours import CHANNELS, PLUS
-from mcmcpdf.theory.massive_charged import charged_current
-from mcmcpdf.theory.massive_tables import coefficient_table, virtual_correction
-from mcmcpdf.theory.matching import matching_map
-from mcmcpdf.theory.probe import Probe
-from mcmcpdf.theory.series import Series, massless, move_scales
+from mcmcpdf.theory.qcd.matching import matching_map
+from mcmcpdf.theory.xspace.convolution import Kernel, Quadrature
 
 
 def _order(probe: Probe) -> int:

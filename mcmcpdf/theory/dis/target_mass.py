@@ -6,7 +6,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.data.dis import PROTON_MASS
-from mcmcpdf.theory.convolution import gauss_legendre
+from mcmcpdf.theory.xspace.convolution import gauss_legendre
 
 _GAUSS_POINTS = 6
 # The integrals' relative size is about x² M² / Q².

@@ -13,12 +13,12 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data.dataset import DisProcess
-from mcmcpdf.theory.coupling import Qcd
-from mcmcpdf.theory.evolution import Evolution
+from mcmcpdf.theory.dis.massive import massive, massless_limit
+from mcmcpdf.theory.dis.observables import Probe, structure_function_weights
+from mcmcpdf.theory.dis.series import Series, massless, move_scales
 from mcmcpdf.theory.flavours import INPUT_FLAVOURS
-from mcmcpdf.theory.massive import massive, massless_limit
-from mcmcpdf.theory.probe import Probe, structure_function_weights
-from mcmcpdf.theory.series import Series, massless, move_scales
+from mcmcpdf.theory.qcd.coupling import Qcd
+from mcmcpdf.theory.qcd.evolution import Evolution
 
 _CHUNK = 256  # points at a time, which bounds the memory
 _SWAP_UP_AND_DOWN = [0, 2, 1, 3, 4, 5, 6, 8, 7, 9, 10, 11, 12]

@@ -6,12 +6,12 @@ from typing import TypeAlias
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.coefficients import coefficient_maps
-from mcmcpdf.theory.constants import beta_coefficients
+from mcmcpdf.theory.dis.massless import coefficient_maps
+from mcmcpdf.theory.dis.observables import Probe
 from mcmcpdf.theory.flavours import FlavourMap
-from mcmcpdf.theory.grid import Grid
-from mcmcpdf.theory.probe import Probe
-from mcmcpdf.theory.splitting import splitting_matrices
+from mcmcpdf.theory.qcd.constants import beta_coefficients
+from mcmcpdf.theory.qcd.splitting import splitting_matrices
+from mcmcpdf.theory.xspace.grid import Grid
 
 # (orders, CHANNELS, points, nodes), from a⁰ up to a² at most.
 Series: TypeAlias = Array

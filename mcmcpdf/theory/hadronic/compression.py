@@ -8,8 +8,8 @@ features each form is diagonalised, and its small eigenvalues are dropped.
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.hadronic_block import SumsOfSquares
-from mcmcpdf.theory.hadronic_folding import QuadraticForms
+from mcmcpdf.theory.hadronic.folding import QuadraticForms
+from mcmcpdf.theory.operator.quadratic import SumsOfSquares
 from mcmcpdf.theory.typical import smooth_inputs
 
 # Relative to a cross section's spread under the process.

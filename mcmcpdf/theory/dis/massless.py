@@ -7,11 +7,11 @@ hep-ph/9907472 (non-singlet) and hep-ph/0006154 (singlet). `plus` acts on q + qÌ
 
 from functools import lru_cache
 
-from mcmcpdf.theory.constants import CF, ZETA2
-from mcmcpdf.theory.convolution import Fraction, Kernel, node_quadrature
 from mcmcpdf.theory.flavours import FlavourMap
-from mcmcpdf.theory.grid import Grid
-from mcmcpdf.theory.splitting import sector_matrices
+from mcmcpdf.theory.qcd.constants import CF, ZETA2
+from mcmcpdf.theory.qcd.splitting import sector_matrices
+from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, node_quadrature
+from mcmcpdf.theory.xspace.grid import Grid
 
 Kernels = dict[str, Kernel]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.grid import Grid
+from mcmcpdf.theory.xspace.grid import Grid
 
 _GAUSS_POINTS = 40
 # Integrating in (-ln z)^(1/4) tames the powers of ln(1 - z).

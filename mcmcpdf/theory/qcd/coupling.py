@@ -10,8 +10,8 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card
 from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
-from mcmcpdf.theory.constants import beta_coefficients
-from mcmcpdf.theory.convolution import gauss_legendre
+from mcmcpdf.theory.qcd.constants import beta_coefficients
+from mcmcpdf.theory.xspace.convolution import gauss_legendre
 
 # a⁽ⁿ⁺¹⁾ = a⁽ⁿ⁾ (1 + 14/3 a²) at the pole mass (Chetyrkin, Kniehl, Steinhauser, hep-ph/9706430).
 _DECOUPLING = 14 / 3

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import spence
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.constants import CA, CF, TR, ZETA2, ZETA3
-from mcmcpdf.theory.convolution import Fraction, Kernel, gauss_legendre, node_quadrature
 from mcmcpdf.theory.flavours import GLUON, MINUS, PLUS, FlavourMap
-from mcmcpdf.theory.grid import Grid
+from mcmcpdf.theory.qcd.constants import CA, CF, TR, ZETA2, ZETA3
+from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, gauss_legendre, node_quadrature
+from mcmcpdf.theory.xspace.grid import Grid
 
 
 def _nielsen_s12(log: Array) -> Array:

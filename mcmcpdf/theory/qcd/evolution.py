@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.constants import beta_coefficients
-from mcmcpdf.theory.coupling import Qcd
 from mcmcpdf.theory.flavours import FlavourMap, combination, input_channels
-from mcmcpdf.theory.grid import Grid, lagrange_weights
-from mcmcpdf.theory.matching import matching_map
-from mcmcpdf.theory.splitting import splitting_matrices
+from mcmcpdf.theory.qcd.constants import beta_coefficients
+from mcmcpdf.theory.qcd.coupling import Qcd
+from mcmcpdf.theory.qcd.matching import matching_map
+from mcmcpdf.theory.qcd.splitting import splitting_matrices
+from mcmcpdf.theory.xspace.grid import Grid, lagrange_weights
 
 # The solution is kept at even steps in ln a, and interpolated between the six nearest.
 _SPACING = 0.04

@@ -7,9 +7,9 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.errors import CardError
-from mcmcpdf.theory.operator import Operator
+from mcmcpdf.theory.operator.operator import Operator
+from mcmcpdf.theory.operator.variation import NODES, Variation, newton_basis
 from mcmcpdf.theory.typical import smooth_inputs, typical_input
-from mcmcpdf.theory.variation import NODES, Variation, newton_basis
 
 # A term is refined while it moves the predictions by more than this many errors, added in quadrature.
 _TOLERANCE = 0.015

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.special import spence
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.theory.constants import CA, CF, ZETA2, ZETA3
-from mcmcpdf.theory.convolution import Fraction, Kernel, node_quadrature
-from mcmcpdf.theory.grid import Grid
-from mcmcpdf.theory.splitting_nnlo import three_loop
+from mcmcpdf.theory.qcd.constants import CA, CF, ZETA2, ZETA3
+from mcmcpdf.theory.qcd.splitting_nnlo import three_loop
+from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, node_quadrature
+from mcmcpdf.theory.xspace.grid import Grid
 
 
 def one_loop(fraction: Fraction, nf: int) -> dict[str, Kernel]:

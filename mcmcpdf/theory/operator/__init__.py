@@ -1,0 +1,1 @@
+"""The operator from input PDFs to predictions, and its parts."""

@@ -1,0 +1,1 @@
+"""The coupling, and the evolution of PDFs."""

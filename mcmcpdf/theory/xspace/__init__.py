@@ -1,0 +1,1 @@
+"""Functions of x on a grid, and their convolutions."""
