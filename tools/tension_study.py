@@ -18,8 +18,8 @@ from mcmcpdf.analysis.diagnostics import diagnose
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.cli.options import duration
-from mcmcpdf.inference.adaptation import with_step
-from mcmcpdf.inference.chains import Tuning, run_chains, start_chains
+from mcmcpdf.inference.mcmc.chains import Tuning, run_chains, start_chains
+from mcmcpdf.inference.warm_up.step_size import with_step
 from mcmcpdf.model.fit import find_fit
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.linearised import Directions, linearise

@@ -9,7 +9,7 @@ from mcmcpdf.analysis import enough_replicas
 from mcmcpdf.analysis.coverage import Score, score
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.errors import InputError
-from mcmcpdf.inference.chains import Tuning
+from mcmcpdf.inference.mcmc.chains import Tuning
 from mcmcpdf.model.calibration import CalibrationPrior, Ranks, calibrate, calibration_prior
 from mcmcpdf.model.closure_plan import Plan
 from mcmcpdf.model.fit import Fit, find_fit

@@ -8,11 +8,11 @@ from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
 from mcmcpdf.card.parameters import Uniform
 from mcmcpdf.errors import CardError
-from mcmcpdf.inference.minimise import minimise
-from mcmcpdf.inference.reference import Reference
-from mcmcpdf.inference.scouting import find_modes
-from mcmcpdf.inference.tempering import Tempered, temper
-from mcmcpdf.inference.warm_up import Problem, warm_up
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.smc.mode_search import find_modes
+from mcmcpdf.inference.smc.reference import Reference
+from mcmcpdf.inference.smc.tempering import Tempered, temper
+from mcmcpdf.inference.warm_up.rounds import Problem, warm_up
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.least_squares import LeastSquares

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.hessian import covariance_at, within_one_sigma
-from mcmcpdf.inference.minimise import minimise
-from mcmcpdf.inference.minuit import minuit
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.optimise.hessian import covariance_at, within_one_sigma
+from mcmcpdf.inference.optimise.minuit import minuit
 from mcmcpdf.model.least_squares import LeastSquares
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.search import exact_objective, search

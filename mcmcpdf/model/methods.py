@@ -6,8 +6,8 @@ import numpy as np
 
 from mcmcpdf.analysis import ONE_SIGMA
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.envelope import unit_vectors
-from mcmcpdf.inference.hessian import asymmetric_errors, chi2_limits, eigenvectors, reach
+from mcmcpdf.inference.optimise.envelope import unit_vectors
+from mcmcpdf.inference.optimise.hessian import asymmetric_errors, chi2_limits, eigenvectors, reach
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.profiles import profiles

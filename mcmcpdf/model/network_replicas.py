@@ -10,7 +10,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
-from mcmcpdf.inference.training import train
+from mcmcpdf.inference.optimise.lbfgs import train
 from mcmcpdf.model.covariance import ErrorModel
 from mcmcpdf.model.likelihood import Whitening
 from mcmcpdf.model.network import fresh_networks

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map, chunks
-from mcmcpdf.inference.lagrange import ProfilePoints, profile
+from mcmcpdf.inference.optimise.lagrange import ProfilePoints, profile
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.quantities import Quantities

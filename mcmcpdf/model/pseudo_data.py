@@ -8,8 +8,8 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.errors import InputError
-from mcmcpdf.inference.hessian import covariance_at
-from mcmcpdf.inference.minimise import minimise
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.optimise.hessian import covariance_at
 from mcmcpdf.model.fit import Fit, Minimum, finish
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.quantities import Quantities, is_pdf, set_index

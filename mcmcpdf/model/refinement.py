@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.chains import start_chains
+from mcmcpdf.inference.mcmc.chains import start_chains
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.predictor import Basis, Predictor, fine_basis

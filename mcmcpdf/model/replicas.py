@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.minimise import minimise
+from mcmcpdf.inference.optimise.bfgs import minimise
 from mcmcpdf.model.covariance import ErrorModel, normalisation_sources
 from mcmcpdf.model.fit import Fit, fit_frozen
 from mcmcpdf.model.least_squares import LeastSquares

@@ -5,9 +5,9 @@ from functools import lru_cache, partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.chains import Tuning, run_chains, start_chains
+from mcmcpdf.inference.mcmc.chains import Tuning, run_chains, start_chains
 from mcmcpdf.inference.target import Problem
-from mcmcpdf.inference.warm_up import Mode, warm_up
+from mcmcpdf.inference.warm_up.rounds import Mode, warm_up
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.posterior import Posterior

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.minimise import Descent, Objective, minimise
+from mcmcpdf.inference.optimise.bfgs import Descent, Objective, minimise
 from mcmcpdf.model.least_squares import LeastSquares
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.starts import crossings, leaps, scatter

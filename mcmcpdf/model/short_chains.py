@@ -6,14 +6,14 @@ import numpy as np
 
 from mcmcpdf.analysis import diagnose
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.adaptation import explore, with_step
-from mcmcpdf.inference.chains import Tuning, log_memberships, run_chains, start_chains
-from mcmcpdf.inference.chart import Chart
-from mcmcpdf.inference.hessian import eigenvectors
-from mcmcpdf.inference.layers import Affine
-from mcmcpdf.inference.minimise import minimise
-from mcmcpdf.inference.straighten import fit_transport
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.mcmc.chains import Tuning, log_memberships, run_chains, start_chains
+from mcmcpdf.inference.mcmc.chart import Chart
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.optimise.hessian import eigenvectors
+from mcmcpdf.inference.transport.fit import fit_transport
+from mcmcpdf.inference.transport.layers import Affine
+from mcmcpdf.inference.transport.transport import Transport
+from mcmcpdf.inference.warm_up.step_size import explore, with_step
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.force import fit_force
 from mcmcpdf.model.posterior import Posterior

@@ -7,7 +7,7 @@ import numpy as np
 from mcmcpdf.analysis import Interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
-from mcmcpdf.inference.hessian import asymmetric_errors, eigenvectors
+from mcmcpdf.inference.optimise.hessian import asymmetric_errors, eigenvectors
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.output.ensemble import Ensemble

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from mcmcpdf.inference.target import Problem
-from mcmcpdf.inference.warm_up import Mode
+from mcmcpdf.inference.warm_up.rounds import Mode
 
 EDGE = 20.0
 LOG_INTEGRAL = -3.7

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from mcmcpdf.analysis import thermalisation_cut
-from mcmcpdf.inference.chains import run_chains, start_chains
+from mcmcpdf.inference.mcmc.chains import run_chains, start_chains
 from mcmcpdf.inference.target import Problem
-from mcmcpdf.inference.warm_up import Mode, warm_up
+from mcmcpdf.inference.warm_up.rounds import Mode, warm_up
 
 
 @dataclass

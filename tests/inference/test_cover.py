@@ -10,15 +10,15 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from mcmcpdf.analysis import estimate
-from mcmcpdf.inference import covering
-from mcmcpdf.inference.chains import Tuning, run_chains
-from mcmcpdf.inference.covering import learn_cover
-from mcmcpdf.inference.independence import Cover, leap
-from mcmcpdf.inference.layers import Stretch
-from mcmcpdf.inference.mixture import Mixture
+from mcmcpdf.inference.mcmc.chains import Tuning, run_chains
+from mcmcpdf.inference.mcmc.mixture import Mixture
+from mcmcpdf.inference.mcmc.mixture_moves import Cover, leap
 from mcmcpdf.inference.target import Problem
-from mcmcpdf.inference.transport import Transport
-from mcmcpdf.inference.warm_up import Mode, warm_up
+from mcmcpdf.inference.transport.layers import Stretch
+from mcmcpdf.inference.transport.transport import Transport
+from mcmcpdf.inference.warm_up import mixture_fit as covering
+from mcmcpdf.inference.warm_up.mixture_fit import learn_cover
+from mcmcpdf.inference.warm_up.rounds import Mode, warm_up
 from mcmcpdf.records import pack, unpack
 from tests.inference import mixtures
 from tests.inference.targets import FixedGuide, Funnel, Gaussian, assert_standard_normal, sample

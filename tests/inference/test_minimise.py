@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize
 
-from mcmcpdf.inference.minimise import minimise
-from mcmcpdf.inference.minuit import minuit
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.optimise.minuit import minuit
 
 FREE = np.full(4, np.inf)
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from mcmcpdf.analysis import estimate
-from mcmcpdf.inference.chains import Tuning, run_chains
-from mcmcpdf.inference.chart import Chart
-from mcmcpdf.inference.hmc import hmc, integrate, kick_at
-from mcmcpdf.inference.layers import Affine
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.mcmc.chains import Tuning, run_chains
+from mcmcpdf.inference.mcmc.chart import Chart
+from mcmcpdf.inference.mcmc.hmc import hmc, integrate, kick_at
+from mcmcpdf.inference.transport.layers import Affine
+from mcmcpdf.inference.transport.transport import Transport
 from mcmcpdf.records import pack, unpack
 from tests.inference.targets import (
     Banana,

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mcmcpdf.inference.bridge import move
-from mcmcpdf.inference.chains import run_chains, start_chains
-from mcmcpdf.inference.chart import Chart
-from mcmcpdf.inference.layers import Affine
-from mcmcpdf.inference.reference import Reference, Student
-from mcmcpdf.inference.scouting import find_modes
-from mcmcpdf.inference.tempering import temper
-from mcmcpdf.inference.transport import Transport
-from mcmcpdf.inference.warm_up import warm_up
+from mcmcpdf.inference.mcmc.chains import run_chains, start_chains
+from mcmcpdf.inference.mcmc.chart import Chart
+from mcmcpdf.inference.smc.bridge import move
+from mcmcpdf.inference.smc.mode_search import find_modes
+from mcmcpdf.inference.smc.reference import Reference, Student
+from mcmcpdf.inference.smc.tempering import temper
+from mcmcpdf.inference.transport.layers import Affine
+from mcmcpdf.inference.transport.transport import Transport
+from mcmcpdf.inference.warm_up.rounds import warm_up
 from tests.inference.mixtures import LOG_INTEGRAL, Mixture
 
 seed = np.random.SeedSequence

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcmcpdf.inference.training import train
+from mcmcpdf.inference.optimise.lbfgs import train
 
 
 @given(seed=st.integers(0, 2**32))

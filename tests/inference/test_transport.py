@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcmcpdf.inference.layers import Skew
-from mcmcpdf.inference.straighten import fit_transport
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.transport.fit import fit_transport
+from mcmcpdf.inference.transport.layers import Skew
+from mcmcpdf.inference.transport.transport import Transport
 from tests.inference.targets import Gaussian
 
 LOWER, UPPER = np.array([0, -np.inf, -np.inf, -1.0]), np.array([np.inf, np.inf, np.inf, 1.0])

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from mcmcpdf.inference import envelope, hessian
-from mcmcpdf.inference.lagrange import profile
+from mcmcpdf.inference.optimise import envelope, hessian
+from mcmcpdf.inference.optimise.lagrange import profile
 
 seeds = st.integers(0, 2**32 - 1)
 quick = settings(max_examples=15, deadline=None, derandomize=True)

@@ -7,8 +7,8 @@ import pytest
 
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import load_data
-from mcmcpdf.inference.minimise import minimise
-from mcmcpdf.inference.minuit import minuit
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.optimise.minuit import minuit
 from mcmcpdf.model.fit import find_fit
 from mcmcpdf.model.least_squares import LeastSquares
 from mcmcpdf.model.posterior import Posterior

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from mcmcpdf import InputError, Posterior
-from mcmcpdf.inference.envelope import median_shortfall
-from mcmcpdf.inference.hessian import eigenvectors
-from mcmcpdf.inference.minuit import minuit
+from mcmcpdf.inference.optimise.envelope import median_shortfall
+from mcmcpdf.inference.optimise.hessian import eigenvectors
+from mcmcpdf.inference.optimise.minuit import minuit
 from mcmcpdf.model import methods
 from mcmcpdf.model.fit import find_fit
 from mcmcpdf.model.profiles import profiles

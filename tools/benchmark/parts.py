@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.minuit import minuit
+from mcmcpdf.inference.optimise.minuit import minuit
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.least_squares import LeastSquares
 from mcmcpdf.model.posterior import Posterior

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.hessian import eigenvectors
+from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.model.methods import GAUSSIAN_POINTS, SIGMAS, Intervals, excess
 from mcmcpdf.output.comparison.methods import Comparison
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.envelope import median_shortfall
-from mcmcpdf.inference.hessian import eigenvectors
+from mcmcpdf.inference.optimise.envelope import median_shortfall
+from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.model.methods import CONTOUR_POINTS, Intervals
 from mcmcpdf.model.normalisation_bias import averages
 from mcmcpdf.model.quantities import Quantities, is_pdf, pdf_name

@@ -11,7 +11,7 @@ from mcmcpdf.analysis import ONE_SIGMA
 from mcmcpdf.analysis.replica_accuracy import expected_accuracy, measured_accuracy, replicas_needed
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.errors import InputError
-from mcmcpdf.inference.lagrange import ProfilePoints
+from mcmcpdf.inference.optimise.lagrange import ProfilePoints
 from mcmcpdf.model import methods
 from mcmcpdf.model.fit import Fit
 from mcmcpdf.model.methods import FROM_FIT, Intervals

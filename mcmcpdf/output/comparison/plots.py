@@ -5,7 +5,7 @@ import numpy as np
 from mcmcpdf.analysis import Interval
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.envelope import shortfall_probability, simulated_reach
+from mcmcpdf.inference.optimise.envelope import shortfall_probability, simulated_reach
 from mcmcpdf.model.methods import Intervals
 from mcmcpdf.output.comparison.findings import Findings
 from mcmcpdf.output.comparison.methods import Comparison

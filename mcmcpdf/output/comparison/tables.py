@@ -8,7 +8,7 @@ import numpy as np
 
 from mcmcpdf.analysis import ONE_SIGMA
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
-from mcmcpdf.inference.hessian import eigenvectors
+from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.model import normalisation_bias
 from mcmcpdf.model.methods import CONTOUR_POINTS
 from mcmcpdf.output.comparison.disagreement import THRESHOLD, UNEXPLAINED, Disagreement

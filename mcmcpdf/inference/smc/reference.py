@@ -8,8 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.chart import Chart
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.mcmc.chart import Chart
+from mcmcpdf.inference.transport.transport import Transport
 
 _PRIOR_SHARE = 0.03
 _EXTRA_DEGREES = 5  # of freedom, beyond the dimension: so the tails cost the same share of draws in any

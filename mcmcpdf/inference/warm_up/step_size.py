@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.chart import Chart
-from mcmcpdf.inference.hmc import hmc, integrate, kick_at
-from mcmcpdf.inference.metropolis import walk
+from mcmcpdf.inference.mcmc.chart import Chart
+from mcmcpdf.inference.mcmc.hmc import hmc, integrate, kick_at
+from mcmcpdf.inference.mcmc.metropolis import walk
 from mcmcpdf.inference.target import Target
 from mcmcpdf.records import record
 

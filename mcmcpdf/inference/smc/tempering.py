@@ -10,9 +10,9 @@ from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.bridge import log_ratios, move
-from mcmcpdf.inference.chains import log_memberships
-from mcmcpdf.inference.reference import Reference
+from mcmcpdf.inference.mcmc.chains import log_memberships
+from mcmcpdf.inference.smc.bridge import log_ratios, move
+from mcmcpdf.inference.smc.reference import Reference
 from mcmcpdf.inference.target import Target
 from mcmcpdf.records import record
 

@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.layers import Layer, Skew, SoftBounds, Stretch
-from mcmcpdf.inference.minimise import minimise
-from mcmcpdf.inference.regression import fit_triangular
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.transport.layers import Layer, Skew, SoftBounds, Stretch
+from mcmcpdf.inference.transport.regression import fit_triangular
+from mcmcpdf.inference.transport.transport import Transport
 
 _NEAR_BOUND = 4.0  # standard deviations; a bound further off only rejects the odd proposal
 _WORTH_A_LAYER = 0.1  # the gain in mean log density for which a layer is worth its cost

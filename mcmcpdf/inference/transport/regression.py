@@ -5,7 +5,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.layers import WIDTH_REACH, Triangular, factor_values
+from mcmcpdf.inference.transport.layers import WIDTH_REACH, Triangular, factor_values
 
 _QUADRATIC_TERMS = 300  # about; with many parameters, one factor must be among the leading coordinates
 _CUBIC = 4  # all factors of a cubic term are among this many leading coordinates

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.chart import Chains, Chart
+from mcmcpdf.inference.mcmc.chart import Chains, Chart
 from mcmcpdf.inference.target import Target
 
 

@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.hessian import within_one_sigma
-from mcmcpdf.inference.minimise import minimise
-from mcmcpdf.inference.reference import Distribution
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.optimise.hessian import within_one_sigma
+from mcmcpdf.inference.smc.reference import Distribution
 from mcmcpdf.inference.target import Problem
-from mcmcpdf.inference.warm_up import Mode
+from mcmcpdf.inference.warm_up.rounds import Mode
 
 _BLOCKS = 8
 _STARTS = 32  # in a block

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.target import Approximation, Target
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.transport.transport import Transport
 from mcmcpdf.records import record
 
 

@@ -11,7 +11,7 @@ The block advances one leg at a time, and each chain goes at its own pace: none 
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.chart import Chains, Chart
+from mcmcpdf.inference.mcmc.chart import Chains, Chart
 from mcmcpdf.inference.target import Target
 
 _FINER = 4  # each refinement divides the step by this

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.chart import Chains
-from mcmcpdf.inference.hmc import ENERGY_RANGE
-from mcmcpdf.inference.mixture import Mixture, choose
+from mcmcpdf.inference.mcmc.chart import Chains
+from mcmcpdf.inference.mcmc.hmc import ENERGY_RANGE
+from mcmcpdf.inference.mcmc.mixture import Mixture, choose
 from mcmcpdf.inference.target import Approximation, Target
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.transport.transport import Transport
 from mcmcpdf.records import record
 
 _BATCH = 1024  # candidates that are screened at once

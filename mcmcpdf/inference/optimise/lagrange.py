@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.minimise import minimise
+from mcmcpdf.inference.optimise.bfgs import minimise
 from mcmcpdf.records import record
 
 # From points (m, d): χ² above its minimum (m,), infinite where not allowed, and its gradient.

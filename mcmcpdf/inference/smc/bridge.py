@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.chains import Tuning, run_chains
-from mcmcpdf.inference.chart import Chart
-from mcmcpdf.inference.reference import Distribution, Reference, Student
+from mcmcpdf.inference.mcmc.chains import Tuning, run_chains
+from mcmcpdf.inference.mcmc.chart import Chart
+from mcmcpdf.inference.smc.reference import Distribution, Reference, Student
 from mcmcpdf.inference.target import Target
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.transport.transport import Transport
 from mcmcpdf.records import record
 
 _TRAJECTORIES = 2

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.layers import Affine, Layer, Triangular
 from mcmcpdf.inference.target import Target
+from mcmcpdf.inference.transport.layers import Affine, Layer, Triangular
 from mcmcpdf.records import record
 
 

@@ -11,10 +11,10 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.independence import Cover, trajectory
-from mcmcpdf.inference.mixture import Mixture
-from mcmcpdf.inference.straighten import fit_marginal_transport
+from mcmcpdf.inference.mcmc.mixture import Mixture
+from mcmcpdf.inference.mcmc.mixture_moves import Cover, trajectory
 from mcmcpdf.inference.target import POOR_FORCE, Problem, Target
+from mcmcpdf.inference.transport.fit import fit_marginal_transport
 from mcmcpdf.records import record
 
 _ROUNDS = 12

@@ -3,13 +3,13 @@
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.chart import Chains, Chart
-from mcmcpdf.inference.hmc import hmc
-from mcmcpdf.inference.independence import Cover, leap
-from mcmcpdf.inference.metropolis import walk
-from mcmcpdf.inference.mixture import choose
+from mcmcpdf.inference.mcmc.chart import Chains, Chart
+from mcmcpdf.inference.mcmc.hmc import hmc
+from mcmcpdf.inference.mcmc.metropolis import walk
+from mcmcpdf.inference.mcmc.mixture import choose
+from mcmcpdf.inference.mcmc.mixture_moves import Cover, leap
 from mcmcpdf.inference.target import Target
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.transport.transport import Transport
 from mcmcpdf.records import record
 
 _OVERDISPERSION = 1.5

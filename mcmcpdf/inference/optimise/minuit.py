@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.minimise import Objective
+from mcmcpdf.inference.optimise.bfgs import Objective
 
 if TYPE_CHECKING:
     from iminuit import Minuit

@@ -11,14 +11,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.adaptation import Exploration, explore, with_step
-from mcmcpdf.inference.chains import Tuning, disperse
-from mcmcpdf.inference.chart import Chart
-from mcmcpdf.inference.covering import learn_cover
-from mcmcpdf.inference.layers import Affine
-from mcmcpdf.inference.straighten import fit_transport
+from mcmcpdf.inference.mcmc.chains import Tuning, disperse
+from mcmcpdf.inference.mcmc.chart import Chart
 from mcmcpdf.inference.target import POOR_FORCE, Problem, Target
-from mcmcpdf.inference.transport import Transport
+from mcmcpdf.inference.transport.fit import fit_transport
+from mcmcpdf.inference.transport.layers import Affine
+from mcmcpdf.inference.transport.transport import Transport
+from mcmcpdf.inference.warm_up.mixture_fit import learn_cover
+from mcmcpdf.inference.warm_up.step_size import Exploration, explore, with_step
 
 Method = Literal["hmc", "metropolis", "adaptive_metropolis"]
 

@@ -1,0 +1,1 @@
+"""Minimisers, and the errors that follow from a minimum."""

@@ -1,0 +1,1 @@
+"""Transport maps, under which a posterior is nearly a standard normal."""

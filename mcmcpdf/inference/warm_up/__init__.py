@@ -1,0 +1,1 @@
+"""Warm-up: learning the tuning that chains then keep."""
