@@ -7,15 +7,15 @@ from mcmcpdf.errors import InputError
 
 if TYPE_CHECKING:
     from mcmcpdf.analysis import estimate, interval
-    from mcmcpdf.model.closure import closure
-    from mcmcpdf.model.closure_plan import Plan
     from mcmcpdf.model.posterior import Posterior
-    from mcmcpdf.model.pseudo_data import Fault
-    from mcmcpdf.output.comparison.methods import Comparison
-    from mcmcpdf.output.ensemble import Ensemble
     from mcmcpdf.output.lhapdf.reader import LhapdfSet
-    from mcmcpdf.output.result import Result, load
-    from mcmcpdf.output.reweighting import reweight
+    from mcmcpdf.studies.closure.experiments import closure
+    from mcmcpdf.studies.closure.plan import Plan
+    from mcmcpdf.studies.closure.pseudo_data import Fault
+    from mcmcpdf.studies.ensemble import Ensemble
+    from mcmcpdf.studies.methods.comparison import Comparison
+    from mcmcpdf.studies.result import Result, load
+    from mcmcpdf.studies.reweighting import reweight
 
 __all__ = [
     "Comparison",
@@ -35,18 +35,18 @@ __all__ = [
 
 # Imported on first use, so that commands start at once and can set the number of BLAS threads first.
 _MODULES = {
-    "Comparison": "output.comparison.methods",
-    "Ensemble": "output.ensemble",
-    "Fault": "model.pseudo_data",
+    "Comparison": "studies.methods.comparison",
+    "Ensemble": "studies.ensemble",
+    "Fault": "studies.closure.pseudo_data",
     "LhapdfSet": "output.lhapdf.reader",
-    "Plan": "model.closure_plan",
+    "Plan": "studies.closure.plan",
     "Posterior": "model.posterior",
-    "Result": "output.result",
-    "closure": "model.closure",
+    "Result": "studies.result",
+    "closure": "studies.closure.experiments",
     "estimate": "analysis",
     "interval": "analysis",
-    "load": "output.result",
-    "reweight": "output.reweighting",
+    "load": "studies.result",
+    "reweight": "studies.reweighting",
 }
 
 

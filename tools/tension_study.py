@@ -18,23 +18,23 @@ from mcmcpdf.analysis.diagnostics import diagnose
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.cli.options import duration
+from mcmcpdf.fitting.chains import tune
+from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.fitting.network_replicas import network_centre, train_replicas
 from mcmcpdf.inference.mcmc.chains import Tuning, run_chains, start_chains
 from mcmcpdf.inference.warm_up.step_size import with_step
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.force import fit_force
-from mcmcpdf.model.linearised import Directions, linearise
-from mcmcpdf.model.methods import Intervals, hessian, of_samples
-from mcmcpdf.model.network_replicas import network_centre, train_replicas
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.pseudo_data import Fault, fit_near, pseudo_data
-from mcmcpdf.model.quantities import Quantities, is_pdf, set_index, usual_names
-from mcmcpdf.model.sampling import tune
-from mcmcpdf.model.short_chains import borrowed_tuning
+from mcmcpdf.model.surrogate.fit import fit_force
 from mcmcpdf.output.table import Table
-from mcmcpdf.output.tension_tables import TOLERANCE
+from mcmcpdf.output.text.tension import TOLERANCE
 from mcmcpdf.run.building import card_job, read_data
 from mcmcpdf.run.failures import report
 from mcmcpdf.run.session import Session, open_session
+from mcmcpdf.studies.closure.pseudo_data import Fault, fit_near, pseudo_data
+from mcmcpdf.studies.closure.short_chains import borrowed_tuning
+from mcmcpdf.studies.linearised import Directions, linearise
+from mcmcpdf.studies.methods.intervals import Intervals, hessian, of_samples
+from mcmcpdf.studies.quantities import Quantities, is_pdf, set_index, usual_names
 
 CARD = Path(__file__).parents[1] / "configs" / "hera-tension.yaml"
 FAULTY = "HERA_NC_318GEV_EM-SIGMARED"

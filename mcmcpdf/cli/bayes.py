@@ -25,7 +25,7 @@ def evidence(
 ) -> None:
     """The Bayesian evidence and the weights of the modes. Needs proper priors."""
     with open_session(time_limit, preload="mcmcpdf.run.evidence") as session:
-        from mcmcpdf.output.evidence import evidence_json, evidence_text
+        from mcmcpdf.output.text.evidence import evidence_json, evidence_text
         from mcmcpdf.run.evidence import compare_models
 
         if output is None and (time_limit or overwrite):
@@ -41,10 +41,10 @@ def evidence(
 
 def reweight(folder: RunFolder, card: CardFile, json: Json = False) -> None:
     """A finished run with other priors or added data. CARD gives them."""
-    with open_session(preload="mcmcpdf.output.reweighting") as session:
-        from mcmcpdf.output.result import load
-        from mcmcpdf.output.reweighting import UnreliableWeights, reweight
-        from mcmcpdf.output.reweighting_tables import reweighting_json, reweighting_text
+    with open_session(preload="mcmcpdf.studies.reweighting") as session:
+        from mcmcpdf.output.text.reweighting import reweighting_json, reweighting_text
+        from mcmcpdf.studies.result import load
+        from mcmcpdf.studies.reweighting import UnreliableWeights, reweight
 
         try:
             with session.phase("reweighting", saved=False) as map:

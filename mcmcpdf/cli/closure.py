@@ -12,7 +12,7 @@ from mcmcpdf.run.failures import ExitCode
 from mcmcpdf.run.session import open_session
 
 if TYPE_CHECKING:
-    from mcmcpdf.model.pseudo_data import Fault
+    from mcmcpdf.studies.closure.pseudo_data import Fault
 
 QuantityNames = Annotated[
     list[str] | None,
@@ -67,12 +67,12 @@ def closure(
 ) -> None:
     """Fit pseudo-data many times: each method's bias and coverage. Resumes DIR, with or without mpirun."""
     with open_session(time_limit, preload="mcmcpdf.run.closure") as session:
-        from mcmcpdf.model.closure_plan import Plan
-        from mcmcpdf.output.closure import closure_json, closure_plots, closure_text
         from mcmcpdf.output.plot import render
+        from mcmcpdf.output.text.closure import closure_json, closure_plots, closure_text
         from mcmcpdf.run.building import load_card_to_fit
         from mcmcpdf.run.closure import run_closure
         from mcmcpdf.store.files import published
+        from mcmcpdf.studies.closure.plan import Plan
 
         settings = load_card_to_fit(card, networks=True)
         if seed is not None:
@@ -95,7 +95,7 @@ def closure(
 
 def _fault(text: str) -> "Fault":
     from mcmcpdf.files.text import parse_number
-    from mcmcpdf.model.pseudo_data import Fault
+    from mcmcpdf.studies.closure.pseudo_data import Fault
 
     match: Any = re.fullmatch(r"(.+):(\w+)=([^=:]+)", text)
     if not match or (size := parse_number(match[3])) is None:

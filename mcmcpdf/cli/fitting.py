@@ -26,7 +26,7 @@ def predict(card: CardFile, json: Json = False) -> None:
             chi2, predictions = posterior.chi2(posterior.start)[0], posterior.predictions(posterior.start)[0]
             print_json({"points": posterior.data.points, "chi2": chi2, "predictions": predictions})
         else:
-            from mcmcpdf.output.tables import prediction_text
+            from mcmcpdf.output.text.summary import prediction_text
 
             print(prediction_text(posterior))
 
@@ -34,7 +34,7 @@ def predict(card: CardFile, json: Json = False) -> None:
 def fit(card: CardFile, json: Json = False) -> None:
     """The MINUIT minimum with Hessian errors, and any other minima."""
     with open_session(preload=_BUILDING) as session, in_file(card):
-        from mcmcpdf.output.tables import fit_text
+        from mcmcpdf.output.text.summary import fit_text
         from mcmcpdf.run.building import fit_posterior, load_card_to_fit, posterior_of
 
         posterior, found = fit_posterior(session, posterior_of(session, load_card_to_fit(card)))

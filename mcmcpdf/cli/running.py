@@ -64,7 +64,7 @@ def merge(
 
 def summary(folder: RunFolder, json: Json = False) -> None:
     """Estimates and checks of a finished run."""
-    from mcmcpdf.output.tables import summary_text
+    from mcmcpdf.output.text.summary import summary_text
     from mcmcpdf.store import open_result
 
     with open_result(folder) as result:
@@ -88,8 +88,8 @@ def status(folder: RunFolder, json: Json = False) -> None:
 
 
 def _summary_json(result: "StoredResult") -> dict[str, Any]:
-    from mcmcpdf.output.fit_quality import quality, set_estimates
-    from mcmcpdf.output.prior_influence import constrained_by_prior
+    from mcmcpdf.output.text.fit_quality import quality, set_estimates
+    from mcmcpdf.output.text.prior_influence import constrained_by_prior
 
     estimates = {name: vars(estimate) for name, estimate in result.estimates.items()}
     replicas = result.replicas

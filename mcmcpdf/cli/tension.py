@@ -21,8 +21,8 @@ def tension(
 ) -> None:
     """Find the data sets that disagree, and name the likelihood that allows for them."""
     from mcmcpdf import load
-    from mcmcpdf.output.tension import find_tension
-    from mcmcpdf.output.tension_tables import TOLERANCE, findings, tension_json, tension_tables
+    from mcmcpdf.output.text.tension import TOLERANCE, findings, tension_json, tension_tables
+    from mcmcpdf.studies.tension import find_tension
 
     result, tolerance = load(folder), tolerance or TOLERANCE
     found = find_tension(result, q2)

@@ -13,14 +13,14 @@ from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError, in_file
-from mcmcpdf.model.covariance import ErrorModel, check_effect, error_model
-from mcmcpdf.model.likelihood import Chi2Parts, Likelihood
-from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
-from mcmcpdf.model.positivity import Positivity, Walls
+from mcmcpdf.model.likelihood.errors import ErrorModel, check_effect, error_model
+from mcmcpdf.model.likelihood.gaussian import Chi2Parts, Likelihood
+from mcmcpdf.model.likelihood.set_parameters import Adjusted, SetParameters, unadjusted
+from mcmcpdf.model.likelihood.student import StudentLikelihood
+from mcmcpdf.model.pdfs.parametrisation import Parametrisation, term_flavours
 from mcmcpdf.model.predictor import Basis, Predictor, fine_basis
-from mcmcpdf.model.priors import Prior
-from mcmcpdf.model.set_parameters import Adjusted, SetParameters, unadjusted
-from mcmcpdf.model.student import StudentLikelihood
+from mcmcpdf.model.prior.independent import Prior
+from mcmcpdf.model.prior.positivity import Positivity, Walls
 from mcmcpdf.records import record
 from mcmcpdf.theory import Operator
 
@@ -70,7 +70,7 @@ class Posterior:
 
     @classmethod
     def build(cls, card: Card, data: Data, map: Map = map) -> Self:
-        from mcmcpdf.model.construction import initial_state
+        from mcmcpdf.fitting.build import initial_state
 
         return cls(card, data, initial_state(card, data, map))
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
-from mcmcpdf.model.basis import compress, power_laws
-from mcmcpdf.model.parametrisation import Parametrisation, term_flavours
+from mcmcpdf.model.compact_basis import compress, power_laws
+from mcmcpdf.model.pdfs.parametrisation import Parametrisation, term_flavours
 from mcmcpdf.records import record
 from mcmcpdf.theory import INPUT_FLAVOURS, Operator
 

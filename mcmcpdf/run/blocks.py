@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.fitting.chains import SEGMENT_DRAWS, Draws, Sampler, sample_segment
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.sampling import SEGMENT_DRAWS, Draws, Sampler, sample_segment
 from mcmcpdf.run.pool import link
 from mcmcpdf.store.chains import Piece, parameter_column, save_piece, stat_column
 from mcmcpdf.store.files import read_arrays

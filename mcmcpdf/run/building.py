@@ -8,13 +8,13 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.covariance import check_effect
+from mcmcpdf.model.likelihood.errors import check_effect
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.job import CHECKPOINT_FORMAT, Job, content, flatten
 
 if TYPE_CHECKING:  # `predict` should not wait for the minimisers.
-    from mcmcpdf.model.fit import Fit
+    from mcmcpdf.fitting.minima import Fit
 
 _TARGETS = ("sampler.chains", "sampler.draws", "replicas.count")
 
@@ -47,7 +47,7 @@ def build_posterior(session: Session, card: Card, data: Data) -> Posterior:
 
 def accurate_at(session: Session, key: str, posterior: Posterior, theta: Array) -> Posterior:
     """The posterior itself, or a copy with a basis that holds at the rows of theta."""
-    from mcmcpdf.model.refinement import better_basis
+    from mcmcpdf.fitting.refinement import better_basis
 
     better = session.remember("basis", partial(better_basis, posterior, theta), saved=False, key=key)
     return posterior.changed(basis=better[0]) if better else posterior
@@ -55,8 +55,8 @@ def accurate_at(session: Session, key: str, posterior: Posterior, theta: Array) 
 
 def fit_posterior(session: Session, posterior: Posterior, label: str = "") -> tuple[Posterior, "Fit"]:
     """The fit, repeated with a better basis if it ends where the first one does not hold."""
-    from mcmcpdf.model.fit import find_fit
-    from mcmcpdf.model.refinement import minima_of
+    from mcmcpdf.fitting.minima import find_fit
+    from mcmcpdf.fitting.refinement import minima_of
 
     fit = session.remember(f"fit{label}", partial(find_fit, posterior))
     better = accurate_at(session, f"basis-of-fit{label}", posterior, minima_of(fit))

@@ -8,14 +8,14 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.cache import digest
 from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.closure import Closure, best_fit, check_plan, prepare, run_experiments
-from mcmcpdf.model.closure_plan import Plan
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.building import build_posterior, card_job, read_data
 from mcmcpdf.run.session import Session
 from mcmcpdf.store import open_result
 from mcmcpdf.store.folder import checkpoint_folders
 from mcmcpdf.store.job import content, flatten
+from mcmcpdf.studies.closure.experiments import Closure, best_fit, check_plan, prepare, run_experiments
+from mcmcpdf.studies.closure.plan import Plan
 
 # What the command writes beside the checkpoints.
 _FILES = (

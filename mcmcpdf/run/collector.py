@@ -8,13 +8,13 @@ import numpy as np
 
 from mcmcpdf import analysis
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.model.refinement import BASIS_ERROR_LIMIT
+from mcmcpdf.fitting.refinement import BASIS_ERROR_LIMIT
 from mcmcpdf.run.resources import analyses_at_once
 from mcmcpdf.store.chains import ChainTable, parameter_column, stat_column
 from mcmcpdf.store.result import Checks
 
 if TYPE_CHECKING:
-    from mcmcpdf.model.fit import Fit
+    from mcmcpdf.fitting.minima import Fit
 
 _BASIS_DRAWS = 128
 

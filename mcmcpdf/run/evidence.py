@@ -11,14 +11,14 @@ from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
 from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError, in_file
-from mcmcpdf.model.evidence import Evidence, compute_evidence, require_proper_priors
-from mcmcpdf.model.fit import Fit
+from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.refinement import BASIS_ERROR_LIMIT, basis_error
 from mcmcpdf.model.posterior import Posterior, PosteriorState
-from mcmcpdf.model.refinement import BASIS_ERROR_LIMIT, basis_error
 from mcmcpdf.run.building import card_job, fit_posterior, load_card_to_fit, read_data
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.job import Job, flatten
 from mcmcpdf.store.result import RESULT_NAME, open_result
+from mcmcpdf.studies.evidence import Evidence, compute_evidence, require_proper_priors
 
 # These options multiply the same normalised likelihood by priors, so a model may differ in them.
 _OF_THE_MODEL = {"error_scales", "offsets"}

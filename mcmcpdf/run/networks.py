@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.analysis import Verdict, enough_replicas
-from mcmcpdf.model.network_replicas import NETWORK_BLOCK, network_centre, train_replicas
+from mcmcpdf.fitting.network_replicas import NETWORK_BLOCK, network_centre, train_replicas
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.session import Session
 from mcmcpdf.store.folder import Folder

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.fit import Fit
+from mcmcpdf.fitting.chains import tune
+from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.refinement import basis_error, likely_points
+from mcmcpdf.fitting.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.refinement import basis_error, likely_points
-from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
-from mcmcpdf.model.sampling import tune
 from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior, read_data
 from mcmcpdf.run.collector import some_draws, with_basis_error
 from mcmcpdf.run.networks import run_networks

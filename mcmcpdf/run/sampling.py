@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.fit import Fit
+from mcmcpdf.fitting.chains import SEGMENT_DRAWS, Sampler
+from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.sampling import SEGMENT_DRAWS, Sampler
 from mcmcpdf.run.blocks import Block, advance_block
 from mcmcpdf.run.collector import check_chains
 from mcmcpdf.run.resources import require_room_for_card

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from mcmcpdf.model.fit import find_fit
+from mcmcpdf.fitting.minima import find_fit
 from mcmcpdf.model.posterior import Posterior
 
 CONFIGS = Path(__file__).parents[2] / "configs"

@@ -7,12 +7,12 @@ import pytest
 
 from mcmcpdf import Fault, InputError, Plan, Posterior, closure
 from mcmcpdf.analysis.coverage import uniformity
-from mcmcpdf.model import short_chains
-from mcmcpdf.model.calibration import calibration_prior
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.methods import LEVELS
-from mcmcpdf.model.pseudo_data import pseudo_data
-from mcmcpdf.output.closure import closure_json
+from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.output.text.closure import closure_json
+from mcmcpdf.studies.closure import short_chains
+from mcmcpdf.studies.closure.calibration import calibration_prior
+from mcmcpdf.studies.closure.pseudo_data import pseudo_data
+from mcmcpdf.studies.methods.intervals import LEVELS
 from tests.model.two_sets import network_card, split_posterior
 from tests.run.harness import tiny_card
 

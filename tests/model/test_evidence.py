@@ -6,8 +6,8 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from mcmcpdf import InputError, Posterior
-from mcmcpdf.model.evidence import compute_evidence
-from mcmcpdf.model.fit import find_fit
+from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.studies.evidence import compute_evidence
 from tests.model.linear import linear_card, normal, parabola
 
 
@@ -74,7 +74,7 @@ def test_positivity_is_part_of_the_prior(tmp_path, likelihood):
 
 
 def test_a_prior_that_positivity_all_but_removes(tmp_path, monkeypatch):
-    monkeypatch.setattr("mcmcpdf.model.proper_prior._BLOCKS", (2,))
+    monkeypatch.setattr("mcmcpdf.model.prior.normalised._BLOCKS", (2,))
     walls = [{"observables": "ubar", "x": 0.01, "q2": 1.9}]
     with pytest.raises(InputError, match="Narrow the priors"):
         evidence_of(Posterior.from_card(linear_card(tmp_path, {"min": -1e6, "max": 0.3}, positivity=walls)))

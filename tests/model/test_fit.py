@@ -7,14 +7,14 @@ import pytest
 
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import load_data
+from mcmcpdf.fitting.least_squares import LeastSquares
+from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.fitting.replicas import fit_centre, fit_replicas, frozen_errors, replica_data
+from mcmcpdf.fitting.search import exact_objective
+from mcmcpdf.fitting.starts import leaps
 from mcmcpdf.inference.optimise.bfgs import minimise
 from mcmcpdf.inference.optimise.minuit import minuit
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.least_squares import LeastSquares
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.replicas import fit_centre, fit_replicas, frozen_errors, replica_data
-from mcmcpdf.model.search import exact_objective
-from mcmcpdf.model.starts import leaps
 
 POOR = {"A": 0.6, "B": 0.3, "C": 2.0, "D": 0.0, "E": 0.0}
 

@@ -5,17 +5,17 @@ import pytest
 from scipy import stats
 
 from mcmcpdf import InputError, Posterior
+from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.fitting.replicas import fit_replicas
+from mcmcpdf.fitting.search import exact_objective
 from mcmcpdf.inference.optimise.envelope import median_shortfall
 from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.inference.optimise.minuit import minuit
-from mcmcpdf.model import methods
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.profiles import profiles
-from mcmcpdf.model.pseudo_data import fit_near
-from mcmcpdf.model.quantities import Quantities
-from mcmcpdf.model.replicas import fit_replicas
-from mcmcpdf.model.search import exact_objective
-from mcmcpdf.model.short_chains import normal_tuning, short_chains
+from mcmcpdf.studies.closure.pseudo_data import fit_near
+from mcmcpdf.studies.closure.short_chains import normal_tuning, short_chains
+from mcmcpdf.studies.methods import intervals as methods
+from mcmcpdf.studies.methods.profiles import profiles
+from mcmcpdf.studies.quantities import Quantities
 from tests.model.linear import linear_card
 
 NAMES = ["Asea", "Astrange", "ubar(0.01,100)", "g(0.1,10)", "tiny[3]"]

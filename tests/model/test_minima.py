@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcmcpdf.model.fit import Fit, Minimum, choose_fit, find_fit
-from mcmcpdf.model.starts import crossings, leaps
-from mcmcpdf.output.minima import fit_notes, minima_tables
+from mcmcpdf.fitting.minima import Fit, Minimum, choose_fit, find_fit
+from mcmcpdf.fitting.starts import crossings, leaps
+from mcmcpdf.output.text.minima import fit_notes, minima_tables
 
 
 def gaussians(*peaks):

@@ -6,8 +6,8 @@ from scipy.integrate import quad_vec
 
 from mcmcpdf import InputError, Posterior
 from mcmcpdf.card import load_card
-from mcmcpdf.model.network import fresh_networks
-from mcmcpdf.model.network_replicas import network_centre, train_replicas
+from mcmcpdf.fitting.network_replicas import network_centre, train_replicas
+from mcmcpdf.model.pdfs.network import fresh_networks
 from tests.conftest import ROOT
 from tests.model.two_sets import assert_gradient, network_card
 

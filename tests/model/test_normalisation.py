@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcmcpdf import InputError, Posterior
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.normalisation_bias import averages
-from mcmcpdf.model.replicas import fit_replicas
+from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.fitting.replicas import fit_replicas
+from mcmcpdf.studies.normalisation_bias import averages
 from tests.model.linear import linear_card
 from tests.run.harness import tiny_card
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mcmcpdf import InputError
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.replicas import fit_replicas
+from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.fitting.replicas import fit_replicas
 from tests.model.two_sets import assert_gradient, sample, split_posterior
 
 # The data hardly see the factor 1 + Dg x, so without the prior the gluon may turn negative at large x.

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import integrate
 
 from mcmcpdf.card import Card
-from mcmcpdf.model.covariance import ErrorModel
-from mcmcpdf.model.likelihood import Likelihood
+from mcmcpdf.fitting.starts import scatter
+from mcmcpdf.model.likelihood.errors import ErrorModel
+from mcmcpdf.model.likelihood.gaussian import Likelihood
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.starts import scatter
 
 ELABORATE = {
     "pdfs": {

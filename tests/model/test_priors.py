@@ -9,10 +9,10 @@ from scipy import stats
 from mcmcpdf import InputError, Posterior
 from mcmcpdf.card import load_card
 from mcmcpdf.card.parameters import Parameter
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.priors import Prior
-from mcmcpdf.model.proper_prior import ProperPrior
-from mcmcpdf.model.replicas import fit_replicas
+from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.fitting.replicas import fit_replicas
+from mcmcpdf.model.prior.independent import Prior
+from mcmcpdf.model.prior.normalised import ProperPrior
 from tests.model.linear import linear_card, normal, parabola
 
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from mcmcpdf.analysis import estimate, judge, thermalisation_cut
-from mcmcpdf.model.fit import find_fit
+from mcmcpdf.fitting.chains import SEGMENT_DRAWS, sample_segment, tune
+from mcmcpdf.fitting.minima import find_fit
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.sampling import SEGMENT_DRAWS, sample_segment, tune
 from mcmcpdf.records import pack, unpack
 
 

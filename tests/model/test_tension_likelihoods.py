@@ -6,7 +6,7 @@ from scipy import linalg, stats
 
 from mcmcpdf import InputError
 from mcmcpdf.card import load_card
-from mcmcpdf.model.fit import find_fit
+from mcmcpdf.fitting.minima import find_fit
 from tests.model.two_sets import assert_gradient, sample, split_card, split_posterior
 
 BOTH = {"offsets": True, "error_scales": True}

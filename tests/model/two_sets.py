@@ -4,8 +4,8 @@ import numpy as np
 import yaml
 
 from mcmcpdf import Posterior
-from mcmcpdf.model.fit import find_fit
-from mcmcpdf.model.sampling import sample_segment, tune
+from mcmcpdf.fitting.chains import sample_segment, tune
+from mcmcpdf.fitting.minima import find_fit
 from tests.run.harness import HERE, tiny_card
 
 NETWORK = {"hidden": [6], "patience": 40, "max_steps": 200}

@@ -117,8 +117,10 @@ def test_many_points_at_one_scale_agree_with_a_few(free_coupling):
 
 
 def test_many_quantities_are_compared_in_bounded_memory(result, monkeypatch):
-    monkeypatch.setattr("mcmcpdf.output.comparison.methods._VALUES", 10_000)
+    monkeypatch.setattr("mcmcpdf.studies.methods.comparison._VALUES", 10_000)
     comparison, sizes = mcmcpdf.Comparison(result), []
-    monkeypatch.setattr("mcmcpdf.model.methods.of_samples", lambda values, sound: sizes.append(values.size))
+    monkeypatch.setattr(
+        "mcmcpdf.studies.methods.intervals.of_samples", lambda values, sound: sizes.append(values.size)
+    )
     comparison.intervals_of(comparison.quantities, ["posterior"])
     assert 9000 < sizes[0] <= 10_000

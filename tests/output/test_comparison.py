@@ -8,15 +8,15 @@ import numpy as np
 import pytest
 
 import mcmcpdf
-from mcmcpdf.model.methods import Intervals
-from mcmcpdf.model.pseudo_data import fit_near
-from mcmcpdf.output.closure import closure_plots
-from mcmcpdf.output.comparison.disagreement import UNEXPLAINED, disagreements
 from mcmcpdf.output.comparison.findings import Findings
 from mcmcpdf.output.comparison.sections import as_text, sections
-from mcmcpdf.output.comparison.variations import classify, variation_errors
 from mcmcpdf.output.plot import Plot
+from mcmcpdf.output.text.closure import closure_plots
 from mcmcpdf.run.building import card_job
+from mcmcpdf.studies.closure.pseudo_data import fit_near
+from mcmcpdf.studies.methods.disagreement import UNEXPLAINED, disagreements
+from mcmcpdf.studies.methods.intervals import Intervals
+from mcmcpdf.studies.methods.variations import classify, variation_errors
 from tests.output.test_report import assert_text_is_clear
 from tests.run.harness import run, tiny_card
 

@@ -16,8 +16,8 @@ from mcmcpdf.output.lhapdf.export import export_set
 from mcmcpdf.output.lhapdf.files import scientific_rows
 from mcmcpdf.output.lhapdf.knots import x_knots
 from mcmcpdf.output.lhapdf.writer import write_set
-from mcmcpdf.output.members import hessian_members, sample_members, uncertainty
-from mcmcpdf.output.tables import summary_text
+from mcmcpdf.output.text.summary import summary_text
+from mcmcpdf.studies.members import hessian_members, sample_members, uncertainty
 from tests.run.harness import messages, run
 
 FLAVOURS, X = ["g", "uv", "dbar", "c"], np.array([2e-5, 3e-3, 0.17, 0.45])

@@ -6,7 +6,7 @@ import pytest
 from mcmcpdf import Ensemble, LhapdfSet
 from mcmcpdf.output.lhapdf.export import export_set
 from mcmcpdf.output.lhapdf.writer import write_set
-from mcmcpdf.output.members import hessian_members, sample_members
+from mcmcpdf.studies.members import hessian_members, sample_members
 from tests.output.examples import examples
 
 pytestmark = pytest.mark.lhapdf

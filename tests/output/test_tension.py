@@ -5,10 +5,10 @@ import pytest
 
 import mcmcpdf
 from mcmcpdf.data import Data
-from mcmcpdf.model.fit import fit_frozen
+from mcmcpdf.fitting.minima import fit_frozen
 from mcmcpdf.output.report.section import Subject
 from mcmcpdf.output.report.tension import tension
-from mcmcpdf.output.tension import FLAVOURS, X, find_tension
+from mcmcpdf.studies.tension import FLAVOURS, X, find_tension
 from tests.model.two_sets import split_card
 from tests.run.harness import run
 

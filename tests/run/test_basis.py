@@ -9,7 +9,8 @@ from tests.run.harness import run, tiny_card
 
 COARSE = """
 from mcmcpdf import Posterior, cli
-from mcmcpdf.model import construction, refinement
+from mcmcpdf.fitting import build as construction
+from mcmcpdf.fitting import refinement
 construction.BASIS_TOLERANCE = 0.1
 import sys
 posterior = Posterior.from_card(sys.argv[2])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mcmcpdf.model.fit import Fit, Minimum
+from mcmcpdf.fitting.minima import Fit, Minimum
 from mcmcpdf.run.collector import check_chains, with_basis_error
 from mcmcpdf.run.rounds import FIRST_DRAWS, next_draws, stalled
 from mcmcpdf.store.chains import ChainTable, save_piece

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import mcmcpdf
-from mcmcpdf.output.tables import summary_text
+from mcmcpdf.output.text.summary import summary_text
 from tests.run.harness import run
 
 STORED = Path(__file__).parent / "format-1"

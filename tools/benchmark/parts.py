@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.fitting.least_squares import LeastSquares
+from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.replicas import REPLICA_BLOCK, fit_centre, fit_replicas, frozen_errors, replica_data
 from mcmcpdf.inference.optimise.minuit import minuit
-from mcmcpdf.model.fit import Fit
-from mcmcpdf.model.least_squares import LeastSquares
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.replicas import REPLICA_BLOCK, fit_centre, fit_replicas, frozen_errors, replica_data
 from mcmcpdf.theory import direct_operator
 
 from .measure import Clock

@@ -7,9 +7,9 @@ import numpy as np
 
 from mcmcpdf.analysis import thermalisation_cut
 from mcmcpdf.arrays import Array
-from mcmcpdf.model.fit import Fit
+from mcmcpdf.fitting.chains import sample_segment, tune
+from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.model.sampling import sample_segment, tune
 
 from .measure import Clock, Measurement, measure
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mcmcpdf.model.fit import find_fit
+from mcmcpdf.fitting.minima import find_fit
 from mcmcpdf.model.posterior import Posterior
 
 from .measure import Clock

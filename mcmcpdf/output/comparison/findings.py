@@ -10,14 +10,14 @@ from mcmcpdf.analysis.replica_accuracy import ASPECTS
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.optimise.envelope import median_shortfall
 from mcmcpdf.inference.optimise.hessian import eigenvectors
-from mcmcpdf.model.methods import CONTOUR_POINTS, Intervals
-from mcmcpdf.model.normalisation_bias import averages
-from mcmcpdf.model.quantities import Quantities, is_pdf, pdf_name
-from mcmcpdf.output.comparison.disagreement import disagreements
-from mcmcpdf.output.comparison.methods import Comparison
-from mcmcpdf.output.comparison.variations import classify, variation_errors
 from mcmcpdf.output.report.pdfs import LABELS, X
-from mcmcpdf.output.result import Result
+from mcmcpdf.studies.methods.comparison import Comparison
+from mcmcpdf.studies.methods.disagreement import disagreements
+from mcmcpdf.studies.methods.intervals import CONTOUR_POINTS, Intervals
+from mcmcpdf.studies.methods.variations import classify, variation_errors
+from mcmcpdf.studies.normalisation_bias import averages
+from mcmcpdf.studies.quantities import Quantities, is_pdf, pdf_name
+from mcmcpdf.studies.result import Result
 
 _BANDED = ("posterior", "hessian", "replicas", "asymmetric", "envelope", "gaussian", "dynamic", "tolerance")
 

@@ -8,8 +8,8 @@ from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
 from mcmcpdf.output.lhapdf.files import MAX_MEMBERS
 from mcmcpdf.output.lhapdf.writer import write_set
-from mcmcpdf.output.members import Members, compact_members, hessian_members, sample_members
-from mcmcpdf.output.result import Result
+from mcmcpdf.studies.members import Members, compact_members, hessian_members, sample_members
+from mcmcpdf.studies.result import Result
 
 Kind: TypeAlias = Literal["posterior", "replicas", "hessian", "compact"]
 

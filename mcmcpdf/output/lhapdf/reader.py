@@ -14,9 +14,9 @@ from mcmcpdf.analysis import ONE_SIGMA, Interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import MEGABYTE, read_text
-from mcmcpdf.output.ensemble import Flavour
 from mcmcpdf.output.lhapdf.files import MAX_MEMBERS, info_path, member_path, read_member
-from mcmcpdf.output.members import uncertainty
+from mcmcpdf.studies.ensemble import Flavour
+from mcmcpdf.studies.members import uncertainty
 from mcmcpdf.theory.flavours import combination
 
 

@@ -15,7 +15,7 @@ from mcmcpdf.errors import InputError
 from mcmcpdf.output.lhapdf.evolved import evolved, flavours_of, scales
 from mcmcpdf.output.lhapdf.files import header_text, info_path, member_path, write_member
 from mcmcpdf.output.lhapdf.knots import Q_MAX, X_MIN, x_knots
-from mcmcpdf.output.members import Members
+from mcmcpdf.studies.members import Members
 
 _TOP_MASS = 172.5  # LHAPDF asks for one even if the top quark is never active
 _MEMBERS_AT_ONCE = 104  # about 100 MB

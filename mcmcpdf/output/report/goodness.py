@@ -5,8 +5,7 @@ import numpy as np
 from mcmcpdf.analysis import Interval, interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.data.dataset import DataSet, DisProcess
-from mcmcpdf.model.likelihood import Chi2Parts
-from mcmcpdf.output.fit_quality import POOR_P_VALUE
+from mcmcpdf.model.likelihood.gaussian import Chi2Parts
 from mcmcpdf.output.plot import (
     BLACK,
     Panel,
@@ -21,7 +20,8 @@ from mcmcpdf.output.plot import (
 )
 from mcmcpdf.output.report.marginals import chi2_density
 from mcmcpdf.output.report.section import HESSIAN, POSTERIOR, Section, Subject, samples_label
-from mcmcpdf.output.tables import chi2_table
+from mcmcpdf.output.text.fit_quality import POOR_P_VALUE
+from mcmcpdf.output.text.summary import chi2_table
 
 SAMPLES = 250
 QUANTITIES = {"reduced": r"$\sigma_r$", "differential": r"$d^2\sigma/dx\,dQ^2$ [pb/GeV$^2$]", "F2": "$F_2$"}

@@ -7,7 +7,6 @@ import numpy as np
 
 from mcmcpdf.analysis import ONE_SIGMA, gamma_method
 from mcmcpdf.arrays import Array
-from mcmcpdf.output.members import has_hessian
 from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, bulk_limits, gaussian, histogram
 from mcmcpdf.output.report.section import (
     FIRST_OVERLAY,
@@ -18,8 +17,9 @@ from mcmcpdf.output.report.section import (
     Subject,
     samples_label,
 )
-from mcmcpdf.output.result import Result
 from mcmcpdf.output.table import plus_minus
+from mcmcpdf.studies.members import has_hessian
+from mcmcpdf.studies.result import Result
 
 PAIRS = 6
 MOST_CORRELATED = 60  # parameters; the labels of more would overlap

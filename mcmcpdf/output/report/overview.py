@@ -2,7 +2,7 @@
 
 from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.output.table import Table
-from mcmcpdf.output.tables import run_notes, summary_tables
+from mcmcpdf.output.text.summary import run_notes, summary_tables
 
 
 def verdict(subject: Subject) -> Section:

@@ -6,8 +6,6 @@ import numpy as np
 
 from mcmcpdf.analysis import Interval, interval, most_probable
 from mcmcpdf.arrays import Array
-from mcmcpdf.output.ensemble import Ensemble
-from mcmcpdf.output.members import has_hessian, hessian_members, uncertainty
 from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, band, bulk_limits, histogram
 from mcmcpdf.output.report.section import (
     FIRST_OVERLAY,
@@ -19,6 +17,8 @@ from mcmcpdf.output.report.section import (
     samples_label,
 )
 from mcmcpdf.output.table import Table, bracketed
+from mcmcpdf.studies.ensemble import Ensemble
+from mcmcpdf.studies.members import has_hessian, hessian_members, uncertainty
 
 LABELS = {
     "g": "g",

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from mcmcpdf.analysis import IntervalKind
 from mcmcpdf.output.lhapdf.reader import LhapdfSet
 from mcmcpdf.output.plot import Plot
-from mcmcpdf.output.result import Result
 from mcmcpdf.output.table import Table
+from mcmcpdf.studies.result import Result
 
 # Each method keeps its look in all figures; overlaid runs and sets follow.
 POSTERIOR, HESSIAN, REPLICAS, FIRST_OVERLAY = range(4)

@@ -1,0 +1,1 @@
+"""Inference applied to a posterior: its minima, chains and replicas."""

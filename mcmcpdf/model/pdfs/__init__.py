@@ -1,0 +1,1 @@
+"""Parametrisations: from parameters to the input PDFs."""

@@ -1,0 +1,1 @@
+"""The surrogate: a cheap copy of the posterior, which steers trajectories."""

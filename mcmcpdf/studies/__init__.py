@@ -1,0 +1,1 @@
+"""What follows from a fit or a finished run, as numbers."""

@@ -1,0 +1,1 @@
+"""Closure tests: fits of pseudo-data about a known truth."""

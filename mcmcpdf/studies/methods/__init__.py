@@ -1,0 +1,1 @@
+"""Every uncertainty method on one posterior."""

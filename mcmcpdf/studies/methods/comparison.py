@@ -1,0 +1,157 @@
+"""The intervals of every method that applies to a run. Each part is computed when first asked for."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcmcpdf.analysis import ONE_SIGMA
+from mcmcpdf.analysis.replica_accuracy import expected_accuracy, measured_accuracy, replicas_needed
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.errors import InputError
+from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.replicas import REPLICA_BLOCK, replica_data
+from mcmcpdf.inference.optimise.lagrange import ProfilePoints
+from mcmcpdf.studies.ensemble import Ensemble
+from mcmcpdf.studies.methods import intervals as methods
+from mcmcpdf.studies.methods.intervals import FROM_FIT, Intervals
+from mcmcpdf.studies.methods.profiles import profiles
+from mcmcpdf.studies.quantities import Quantities, is_pdf, usual_names
+from mcmcpdf.studies.result import Result
+
+HEIGHTS = np.array([-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3])
+
+_SAMPLES = 50_000
+_VALUES = 6_000_000  # of all quantities together, which bounds the memory
+_CHECKED_POINTS = 1000
+_CHECKED_REPLICAS = 10_000
+
+
+class ChainTolerance(NamedTuple):
+    """Δχ² of the chains above the fit, and the T at which Hessian PDF bands match the posterior's."""
+
+    mean: float
+    holding_68: float
+    holding_90: float
+    matching: float  # the median over the PDF values
+    matching_range: tuple[float, float]
+
+
+class ReplicaCheck(NamedTuple):
+    """Accuracies (counts, aspects); see `analysis.replica_accuracy`."""
+
+    counts: list[int]
+    measured: Array
+    expected: Array
+    needed: Array  # (aspects,)
+
+
+class Comparison:
+    """The card's free parameters, some PDF values at `q2`, and any further `quantities`, by every method."""
+
+    def __init__(
+        self,
+        result: Result,
+        quantities: Sequence[str] = (),
+        q2: float = 10.0,
+        tolerance: float | None = None,
+        map: Map = map,
+    ) -> None:
+        if tolerance is not None and not (result.fit and 0 < tolerance <= 1000):
+            raise InputError("a tolerance must lie between 0 and 1000, and needs a run with a best fit")
+        self.result, self.q2, self._map = result, q2, map
+        self.fit: Fit | None = result.fit
+        self.posterior = result.posterior.changed(centre=self.fit and self.fit.values)
+        wanted = Quantities(self.posterior, [*usual_names(self.posterior, q2), *quantities], map)
+        self.quantities = wanted.select(wanted.varying(result.theta[0], required=quantities))
+        self.names = self.quantities.names
+        self.parameters = [name for name in self.names if name in result.names]
+        self.chosen = list(dict.fromkeys([*self.parameters, *quantities]))
+        self.has_tolerance = tolerance is not None
+        self.tolerance = tolerance or methods.joint_tolerance(len(result.names))
+        self.reference = "posterior" if result.stored.chains else "replicas"
+        samples = {"replicas": result.replicas, self.reference: result}
+        self.ensembles: dict[str, Ensemble] = {
+            name: each.thinned(_SAMPLES) for name in ("posterior", "replicas") if (each := samples.get(name))
+        }
+
+    def intervals_of(self, quantities: Quantities, chosen: Sequence[str]) -> dict[str, Intervals]:
+        """By those of the `chosen` methods that apply."""
+        sound = {"replicas": self.result.replicas_are_sound, self.reference: self.result.verdict.converged}
+        found = {
+            name: methods.of_samples(quantities(each.thinned(_VALUES // len(quantities)).theta), sound[name])
+            for name, each in self.ensembles.items()
+            if name in chosen
+        }
+        if self.fit:
+            single = [name for name in FROM_FIT if name in chosen and name != "lagrange"]
+            task = partial(methods.from_fit, self.posterior, self.fit, quantities, self.tolerance)
+            found |= zip(single, self._map(task, single), strict=True)
+            if "lagrange" in chosen:
+                found["lagrange"] = methods.lagrange(self.posterior, self.fit, quantities, self._map)
+        return {name: found[name] for name in chosen if name in found}
+
+    @cached_property
+    def intervals(self) -> dict[str, Intervals]:
+        """By method; each holds the 68% and 95% intervals of `names`."""
+        return self.intervals_of(self.quantities, ("posterior", "replicas", *FROM_FIT))
+
+    def profile(self, names: Sequence[str], heights: ArrayLike = HEIGHTS) -> ProfilePoints:
+        """The χ² profiles of any quantities, at signed values of √Δχ²."""
+        heights = np.ravel(heights).astype(float)
+        if self.fit is None:
+            raise InputError("a profile needs a run with a best fit")
+        if not (
+            len(names) and 0 < len(heights) <= 1000 and ((abs(heights) >= 0.01) & (abs(heights) <= 100)).all()
+        ):
+            raise InputError("a profile needs a quantity, and up to 1000 heights of size 0.01 to 100")
+        quantities = Quantities(self.posterior, names, self._map)
+        return profiles(self.posterior, self.fit, quantities, heights, self._map)
+
+    @cached_property
+    def steps(self) -> dict[str, methods.Steps]:
+        """Along each eigenvector: to the true Δχ² = 1, and to the dynamic tolerance at 68%."""
+        if self.fit is None:
+            return {}
+        return {
+            "asymmetric": methods.fixed_steps(self.posterior, self.fit, 1.0),
+            "dynamic": methods.dynamic_steps(self.posterior, self.fit),
+        }
+
+    @cached_property
+    def chain_tolerance(self) -> ChainTolerance | None:
+        if not (self.fit and self.result.stored.chains):
+            return None
+        rise = 2 * (self.posterior.log_density(self.fit.values)[0] - self.result.stored.stat("lp"))
+        ratios = self.intervals["hessian"].in_widths(self.intervals["posterior"].half_width)
+        pdfs = np.array([is_pdf(name) for name in self.names]) & np.isfinite(ratios)
+        ratios = ratios[pdfs] if pdfs.any() else np.full(1, np.nan)
+        holding_68, holding_90 = np.quantile(rise, (ONE_SIGMA, 0.9))
+        return ChainTolerance(
+            rise.mean(), holding_68, holding_90, np.median(ratios), (ratios.min(), ratios.max())
+        )
+
+    def replica_check(self, accuracy: float) -> ReplicaCheck | None:
+        """The run's own replicas of the data, drawn again, against the data and C₀."""
+        fits, posterior = self.result.stored.replicas, self.posterior
+        if fits is None:
+            return None
+        frozen = posterior.errors.frozen(
+            posterior.predictions(self.fit.values if self.fit else fits.centre)[0]
+        )
+        points = slice(None, None, -(-posterior.data.points // _CHECKED_POINTS))
+        covariance = np.diag(frozen.constant[points]) + frozen.absolute[points] @ frozen.absolute[points].T
+        total = min(max(len(fits.theta), 2), _CHECKED_REPLICAS)
+        blocks = range(-(-total // REPLICA_BLOCK))
+        data = np.vstack([replica_data(posterior, frozen, block)[0][:, points] for block in blocks])
+        counts = [*(count for count in (10, 100, 1000) if count < total), total]
+        return ReplicaCheck(
+            counts,
+            np.array(
+                [measured_accuracy(data[:count], posterior.values[points], covariance) for count in counts]
+            ),
+            np.array([expected_accuracy(count, covariance) for count in counts]),
+            replicas_needed(accuracy, covariance),
+        )
