@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mcmcpdf.run.session import Session, open_session
+from mcmcpdf.run.parallel.session import Session, open_session
 
 TASKS = 20_000
 JOB_SECONDS = 600

@@ -28,8 +28,8 @@ from mcmcpdf.model.surrogate.fit import fit_force
 from mcmcpdf.output.table import Table
 from mcmcpdf.output.text.tension import TOLERANCE
 from mcmcpdf.run.building import card_job, read_data
-from mcmcpdf.run.failures import report
-from mcmcpdf.run.session import Session, open_session
+from mcmcpdf.run.parallel.failures import report
+from mcmcpdf.run.parallel.session import Session, open_session
 from mcmcpdf.studies.closure.pseudo_data import Fault, fit_near, pseudo_data
 from mcmcpdf.studies.closure.short_chains import borrowed_tuning
 from mcmcpdf.studies.linearised import Directions, linearise

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from mcmcpdf.run.failures import report
+from mcmcpdf.run.parallel.failures import report
 
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 

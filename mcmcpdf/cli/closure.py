@@ -8,8 +8,8 @@ import typer
 from mcmcpdf.cli.options import CardFile, Json, Output, Overwrite, TimeLimit, json_text, positive
 from mcmcpdf.cli.running import Seed
 from mcmcpdf.errors import InputError, in_file
-from mcmcpdf.run.failures import ExitCode
-from mcmcpdf.run.session import open_session
+from mcmcpdf.run.parallel.failures import ExitCode
+from mcmcpdf.run.parallel.session import open_session
 
 if TYPE_CHECKING:
     from mcmcpdf.studies.closure.pseudo_data import Fault

@@ -9,8 +9,8 @@ from mcmcpdf.cli.closure import QuantityNames, Tolerance
 from mcmcpdf.cli.options import Json, positive, print_json
 from mcmcpdf.cli.reporting import run_labels
 from mcmcpdf.errors import InputError
-from mcmcpdf.run.failures import ExitCode
-from mcmcpdf.run.session import open_session
+from mcmcpdf.run.parallel.failures import ExitCode
+from mcmcpdf.run.parallel.session import open_session
 
 MOST_RUNS = 100
 

@@ -7,8 +7,8 @@ import typer
 
 from mcmcpdf.cli.options import CardFile, Json, print_json
 from mcmcpdf.errors import InputError, in_file
-from mcmcpdf.run.failures import ExitCode
-from mcmcpdf.run.session import open_session
+from mcmcpdf.run.parallel.failures import ExitCode
+from mcmcpdf.run.parallel.session import open_session
 
 _BUILDING = "mcmcpdf.run.building"
 

@@ -9,7 +9,7 @@ import typer
 
 from mcmcpdf.cli.options import positive
 from mcmcpdf.errors import InputError
-from mcmcpdf.run.failures import ExitCode
+from mcmcpdf.run.parallel.failures import ExitCode
 
 MOST_OVERLAYS = 6  # with more, the bands cannot be told apart
 MOST_PAINTERS = 4

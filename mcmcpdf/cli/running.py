@@ -8,8 +8,8 @@ import typer
 from mcmcpdf.cli.fitting import fit_json
 from mcmcpdf.cli.options import CardFile, Json, Output, Overwrite, RunFolder, TimeLimit, positive, print_json
 from mcmcpdf.errors import InputError, in_file
-from mcmcpdf.run.failures import ExitCode
-from mcmcpdf.run.session import open_session
+from mcmcpdf.run.parallel.failures import ExitCode
+from mcmcpdf.run.parallel.session import open_session
 
 if TYPE_CHECKING:
     from mcmcpdf.store import StoredResult
@@ -78,7 +78,7 @@ def summary(folder: RunFolder, json: Json = False) -> None:
 
 def status(folder: RunFolder, json: Json = False) -> None:
     """Progress of a live or stopped run."""
-    from mcmcpdf.run.watching import look_at, status_text
+    from mcmcpdf.run.status import look_at, status_text
 
     seen = look_at(folder)
     if json:

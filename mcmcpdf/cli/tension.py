@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from mcmcpdf.cli.options import Json, RunFolder, positive, print_json
-from mcmcpdf.run.failures import ExitCode
+from mcmcpdf.run.parallel.failures import ExitCode
 
 
 def tension(

@@ -9,7 +9,7 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.fitting.chains import SEGMENT_DRAWS, Draws, Sampler, sample_segment
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.run.pool import link
+from mcmcpdf.run.parallel.pool import link
 from mcmcpdf.store.chains import Piece, parameter_column, save_piece, stat_column
 from mcmcpdf.store.files import read_arrays
 from mcmcpdf.store.journal import seconds_between_saves

@@ -10,7 +10,7 @@ from mcmcpdf.data import Data, load_data
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.likelihood.errors import check_effect
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.run.session import Session
+from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store.job import CHECKPOINT_FORMAT, Job, content, flatten
 
 if TYPE_CHECKING:  # `predict` should not wait for the minimisers.

@@ -10,7 +10,7 @@ from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.building import build_posterior, card_job, read_data
-from mcmcpdf.run.session import Session
+from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store import open_result
 from mcmcpdf.store.folder import checkpoint_folders
 from mcmcpdf.store.job import content, flatten

@@ -15,7 +15,7 @@ from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.refinement import BASIS_ERROR_LIMIT, basis_error
 from mcmcpdf.model.posterior import Posterior, PosteriorState
 from mcmcpdf.run.building import card_job, fit_posterior, load_card_to_fit, read_data
-from mcmcpdf.run.session import Session
+from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store.job import Job, flatten
 from mcmcpdf.store.result import RESULT_NAME, open_result
 from mcmcpdf.studies.evidence import Evidence, compute_evidence, require_proper_priors

@@ -10,8 +10,8 @@ from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.collector import check_chains, with_basis_error
 from mcmcpdf.run.networks import network_contents
+from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room
-from mcmcpdf.run.session import Session
 from mcmcpdf.store.chains import ChainTable, Piece
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import ReplicaTable, StoredResult, open_result

@@ -8,7 +8,7 @@ import numpy as np
 from mcmcpdf.analysis import Verdict, enough_replicas
 from mcmcpdf.fitting.network_replicas import NETWORK_BLOCK, network_centre, train_replicas
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.run.session import Session
+from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import Checks, ReplicaTable

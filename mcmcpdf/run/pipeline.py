@@ -15,10 +15,10 @@ from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior, read_data
 from mcmcpdf.run.collector import some_draws, with_basis_error
 from mcmcpdf.run.networks import run_networks
+from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room_for_card
 from mcmcpdf.run.rounds import FIRST_DRAWS
 from mcmcpdf.run.sampling import Sampling
-from mcmcpdf.run.session import Session
 from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.result import RESULT_NAME, ReplicaTable, open_result
 from mcmcpdf.store.status import DONE, Status, read_status, write_status

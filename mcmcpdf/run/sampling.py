@@ -11,9 +11,9 @@ from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.blocks import Block, advance_block
 from mcmcpdf.run.collector import check_chains
+from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room_for_card
 from mcmcpdf.run.rounds import FIRST_DRAWS, next_draws, stalled
-from mcmcpdf.run.session import Session
 from mcmcpdf.store.chains import ChainTable, draws_saved, saved_pieces
 from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.result import Checks

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 
 import pytest
 
-from mcmcpdf.run.pool import SerialPool
-from mcmcpdf.run.progress import Progress
-from mcmcpdf.run.session import Session
+from mcmcpdf.run.parallel.pool import SerialPool
+from mcmcpdf.run.parallel.progress import Progress
+from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store import folder
 from mcmcpdf.store.job import Job
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from mcmcpdf.run import progress
+from mcmcpdf.run.parallel import progress
 from tests.run.harness import TOY, finish, start
 
 

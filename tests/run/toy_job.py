@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from mcmcpdf.errors import InputError
-from mcmcpdf.run.failures import report
-from mcmcpdf.run.session import open_session
+from mcmcpdf.run.parallel.failures import report
+from mcmcpdf.run.parallel.session import open_session
 from mcmcpdf.store.job import Job
 
 TASKS = 12

@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from mcmcpdf.errors import InputError
-from mcmcpdf.run.failures import ExitCode
+from mcmcpdf.run.parallel.failures import ExitCode
 
 # SLURM_NTASKS is not among them: a serial command in a batch script has it too.
 _SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")

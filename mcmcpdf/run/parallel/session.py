@@ -16,14 +16,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from mcmcpdf.run import stopping
-from mcmcpdf.run.launcher import join_world
-from mcmcpdf.run.progress import Progress
+from mcmcpdf.run.parallel import stopping
+from mcmcpdf.run.parallel.launcher import join_world
+from mcmcpdf.run.parallel.progress import Progress
 from mcmcpdf.store.status import write_status
 
 if TYPE_CHECKING:  # Signals are caught before anything slow is imported.
     from mcmcpdf.arrays import Map
-    from mcmcpdf.run.pool import Pool
+    from mcmcpdf.run.parallel.pool import Pool
     from mcmcpdf.store.folder import Folder
     from mcmcpdf.store.job import Job
     from mcmcpdf.store.journal import Journal
@@ -138,9 +138,9 @@ def _start_pool(world: Any | None, progress: Progress) -> "Pool":
 
     threadpool_limits(1)  # The order of a sum, and so each sample, would depend on the number of threads.
     if world is None:
-        from mcmcpdf.run.pool import SerialPool
+        from mcmcpdf.run.parallel.pool import SerialPool
 
         return SerialPool(progress)
-    from mcmcpdf.run.mpi_pool import MpiPool
+    from mcmcpdf.run.parallel.mpi_pool import MpiPool
 
     return MpiPool(world, progress)

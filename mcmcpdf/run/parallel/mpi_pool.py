@@ -10,12 +10,12 @@ import schwimmbad
 from mpi4py import MPI
 
 from mcmcpdf.errors import InputError
-from mcmcpdf.run.channel import MASTER, MasterChannel, WorkerChannel, sleep_until
-from mcmcpdf.run.failures import Stopped, WorkerError, describe, report
-from mcmcpdf.run.pool import Task, link
-from mcmcpdf.run.progress import Progress
-from mcmcpdf.run.sharing import Receiver, Sender
-from mcmcpdf.run.stopping import raise_if_stopping, request_stop, seconds_left, stop_reason
+from mcmcpdf.run.parallel.channel import MASTER, MasterChannel, WorkerChannel, sleep_until
+from mcmcpdf.run.parallel.failures import Stopped, WorkerError, describe, report
+from mcmcpdf.run.parallel.pool import Task, link
+from mcmcpdf.run.parallel.progress import Progress
+from mcmcpdf.run.parallel.sharing import Receiver, Sender
+from mcmcpdf.run.parallel.stopping import raise_if_stopping, request_stop, seconds_left, stop_reason
 
 _SECONDS_TO_FAIL = 5.0  # After a failure, the other tasks get this long to finish or save.
 _SECONDS_TO_PRINT = 0.2

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from types import FrameType
 
-from mcmcpdf.run.failures import Stopped
+from mcmcpdf.run.parallel.failures import Stopped
 
 _SIGNALS = (signal.SIGUSR1, signal.SIGTERM, signal.SIGINT, signal.SIGALRM)
 _GRACE_SECONDS = 20.0  # SLURM's SIGKILL follows its SIGTERM by 30 s.

@@ -7,7 +7,7 @@ from typing import Any
 from mcmcpdf import analysis
 from mcmcpdf.cache import DAMAGE
 from mcmcpdf.errors import InputError
-from mcmcpdf.run.progress import line_of
+from mcmcpdf.run.parallel.progress import line_of
 from mcmcpdf.store.chains import (
     ChainTable,
     Piece,

@@ -11,7 +11,7 @@ from typing import Any
 
 from mpi4py import MPI
 
-from mcmcpdf.run.sharing import Parcel
+from mcmcpdf.run.parallel.sharing import Parcel
 
 MASTER = 0
 _SLEEP_SECONDS = (5e-5, 5e-3)

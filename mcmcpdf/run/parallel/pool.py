@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 import schwimmbad
 
-from mcmcpdf.run.failures import Stopped
-from mcmcpdf.run.progress import Progress
-from mcmcpdf.run.sharing import Receiver, Sender
-from mcmcpdf.run.stopping import raise_if_stopping, stop_reason
+from mcmcpdf.run.parallel.failures import Stopped
+from mcmcpdf.run.parallel.progress import Progress
+from mcmcpdf.run.parallel.sharing import Receiver, Sender
+from mcmcpdf.run.parallel.stopping import raise_if_stopping, stop_reason
 
 Task = tuple[int, Any]  # an index and the function's argument
 

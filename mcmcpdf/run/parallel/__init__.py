@@ -1,0 +1,1 @@
+"""Ranks, signals, progress and resuming: the only package that uses MPI."""
