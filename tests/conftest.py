@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.fixtures"]
+
 ROOT = Path(__file__).parents[1]
 
 # Tests run side by side, and many start several ranks.

@@ -6,19 +6,21 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "mcmcpdf"
-LEAVES = {"errors", "arrays", "records"}
+LEAVES = {"errors", "arrays", "records", "files"}
 PHYSICS = {"card", "cache", "data", "theory"}
-MODEL = PHYSICS | {"inference", "analysis", "model"}
+FITTING = PHYSICS | {"inference", "analysis", "model", "fitting"}
 ALLOWED = {
     "card": set(),
     "data": {"card", "cache"},
     "theory": PHYSICS,
     "inference": set(),
     "analysis": set(),
-    "model": MODEL,
-    "store": {"card", "cache", "data"},
-    "run": MODEL | {"store"},
-    "output": MODEL | {"store"},
+    "model": FITTING,
+    "fitting": FITTING,
+    "store": FITTING,
+    "studies": FITTING | {"store"},
+    "run": FITTING | {"store", "studies"},
+    "output": FITTING | {"store", "studies"},
 }
 
 

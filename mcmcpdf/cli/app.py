@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from mcmcpdf.cli import bayes, closure, comparing, export, fitting, init, reporting, running, tension
+from mcmcpdf.cli import bayes, closure, comparing, export, fit, init, predict, reporting, running, tension
 
 app = typer.Typer(
     help="Parton distribution functions with Bayesian uncertainties.",
@@ -33,8 +33,8 @@ def _options(
 
 
 app.command()(running.run)
-app.command()(fitting.predict)
-app.command()(fitting.fit)
+app.command()(predict.predict)
+app.command()(fit.fit)
 app.command()(running.summary)
 app.command()(running.status)
 app.command()(running.merge)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from mcmcpdf.cli.fitting import fit_json
+from mcmcpdf.cli.fit import fit_json
 from mcmcpdf.cli.options import CardFile, Json, Output, Overwrite, RunFolder, TimeLimit, positive, print_json
 from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.run.parallel.failures import ExitCode

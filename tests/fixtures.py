@@ -1,11 +1,18 @@
+"""Posteriors and finished runs that tests in several folders share."""
+
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import mcmcpdf
+from mcmcpdf.fitting.minima import find_fit
 from tests.run.harness import run, tiny_card
 
+CONFIGS = Path(__file__).parents[1] / "configs"
 
-def finished(folder, code, **changes):
+
+def _run_tiny(folder, code, **changes):
     job = run("run", tiny_card(folder / "input", **changes), "-o", folder / "run")
     assert job.returncode == code, job.stderr
     return folder / "run"
@@ -14,7 +21,7 @@ def finished(folder, code, **changes):
 @pytest.fixture(scope="session")
 def folder(tmp_path_factory):
     """A converged run with replicas."""
-    return finished(
+    return _run_tiny(
         tmp_path_factory.mktemp("converged"), 0, sampler={"chains": 32, "draws": 400, "block_size": 32}
     )
 
@@ -28,7 +35,7 @@ def result(folder):
 def unconverged(tmp_path_factory):
     """A run that is too short, and has no replicas."""
     sampler = {"chains": 2, "draws": 20, "block_size": 2}
-    return finished(tmp_path_factory.mktemp("short"), 3, sampler=sampler, replicas={"count": 0})
+    return _run_tiny(tmp_path_factory.mktemp("short"), 3, sampler=sampler, replicas={"count": 0})
 
 
 @pytest.fixture(scope="session")
@@ -68,3 +75,13 @@ def free_theory(tmp_path_factory):
     return mcmcpdf.Ensemble(
         posterior, posterior.start + np.outer([-1, 0.2, 1], [0.01, 0.1, 0.01, 0.002, 0.08])
     )
+
+
+@pytest.fixture(scope="session")
+def hera():
+    return mcmcpdf.Posterior.from_card(CONFIGS / "hera.yaml")
+
+
+@pytest.fixture(scope="session")
+def hera_fit(hera):
+    return find_fit(hera)
