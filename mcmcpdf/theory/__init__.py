@@ -1,7 +1,7 @@
 """Coupling, evolution and observables, folded into an operator on the input PDFs."""
 
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS as INPUT_FLAVOURS
 from mcmcpdf.theory.build import build_operator, direct_operator
-from mcmcpdf.theory.flavours import INPUT_FLAVOURS
 from mcmcpdf.theory.operator.operator import Operator
 from mcmcpdf.theory.pdfs import alpha_s, evolve, input_nodes, pdf_operator, theory_parameters, thresholds
 

@@ -8,16 +8,15 @@ import numpy as np
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.cache import cached
 from mcmcpdf.card import Card
-from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data import Data
 from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
 from mcmcpdf.records import record
-from mcmcpdf.theory.flavours import INPUT_FLAVOURS
 from mcmcpdf.theory.limits import check_coupling, check_dis, check_hadronic_size, free_bounds
 from mcmcpdf.theory.operator.combination import ASYMMETRY, PLAIN, RATIO, Combination
 from mcmcpdf.theory.operator.interpolation import expand
 from mcmcpdf.theory.operator.operator import Operator
-from mcmcpdf.theory.qcd.coupling import Qcd, fixed_values
+from mcmcpdf.theory.qcd.coupling import Qcd
+from mcmcpdf.theory.setup import Setup
 from mcmcpdf.theory.xspace.grid import Grid
 
 # The range of relative errors that the interpolation in α_s and the masses adapts to.
@@ -63,9 +62,7 @@ def _layout(requests: list[Request]) -> Combination:
     return Combination(operation, in_order[0], in_order[1], None if (factor == 1).all() else factor)
 
 
-def _compute(
-    settings: TheorySettings, fixed: Mapping[str, float], requests: list[Request], free: Mapping[str, float]
-) -> Operator:
+def _compute(setup: Setup, requests: list[Request], free: Mapping[str, float]) -> Operator:
     # Imported here, since loading a cached operator should not wait for SciPy.
     from mcmcpdf.theory.dis.matrix import dis_matrix
     from mcmcpdf.theory.hadronic.cross_sections import CrossSections
@@ -78,27 +75,27 @@ def _compute(
         if isinstance(request.process, DisProcess)
     ]
     hadronic = [
-        CrossSections(request.process, request.rows, settings, fixed)
+        CrossSections(request.process, request.rows, setup.settings, setup.fixed)
         for request in requests
         if isinstance(request.process, GridProcess)
     ]
     smallest_x = [kinematics["x"].min() for _, kinematics in dis] + [each.smallest_x for each in hadronic]
     grid = Grid.reaching(_X_MARGIN * min(smallest_x))
-    evolution = Evolution(Qcd.from_settings(settings, {**fixed, **free}), grid)
-    no_rows = np.empty((0, len(INPUT_FLAVOURS) * grid.size))
-    linear = np.vstack([no_rows, *(dis_matrix(*each, settings, evolution) for each in dis)])
+    evolution = Evolution(setup.qcd(free), grid, setup.flavours)
+    no_rows = np.empty((0, evolution.size))
+    linear = np.vstack([no_rows, *(dis_matrix(*each, setup.settings, evolution) for each in dis)])
     bilinear = (HadronicBlock(tuple(each.fold(evolution) for each in hadronic)),) if hadronic else ()
     layout = _layout(requests)
     is_trivial = layout.factor is None and np.array_equal(layout.second, np.arange(len(layout.second)))
-    return Operator(grid.x, linear, bilinear, combination=None if is_trivial else layout)
+    return Operator(
+        grid.x, linear, bilinear, combination=None if is_trivial else layout, flavours=setup.flavours
+    )
 
 
-def _at_node(
-    settings: TheorySettings, fixed: Mapping[str, float], requests: list[Request], free: Mapping[str, float]
-) -> Operator:
+def _at_node(setup: Setup, requests: list[Request], free: Mapping[str, float]) -> Operator:
     """Each node is cached, so a job that is stopped among them goes on from there."""
-    key = (settings.model_dump(), fixed, requests, free)
-    return cached("operator", key, partial(_compute, settings, fixed, requests, free))
+    key = (setup.key, requests, free)
+    return cached("operator", key, partial(_compute, setup, requests, free))
 
 
 def _checked_requests(card: Card, data: Data) -> list[Request]:
@@ -125,8 +122,8 @@ def _relative_errors(data_set: DataSet) -> Array:
 def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
     """The operator for all points of `data`, from the cache if it is there. `map` spreads the nodes."""
     requests = _checked_requests(card, data)
-    bounds, fixed = free_bounds(card), fixed_values(card)
-    build = partial(_at_node, card.theory, fixed, requests)
+    bounds, setup = free_bounds(card), Setup.from_card(card)
+    build = partial(_at_node, setup, requests)
     if not bounds:
         return build({})
 
@@ -139,10 +136,10 @@ def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
     def errors(rows: Array) -> Array:
         return precision * np.abs(rows) + 1e-300
 
-    key = (card.theory.model_dump(), fixed, requests, bounds, precision)
+    key = (setup.key, requests, bounds, precision)
     return cached("operator", key, lambda: expand(build, bounds, errors, map))
 
 
 def direct_operator(card: Card, data: Data, theory: Mapping[str, float]) -> Operator:
     """The operator at given values of the free theory parameters, not interpolated, on the same nodes."""
-    return _compute(card.theory, fixed_values(card), _checked_requests(card, data), theory)
+    return _compute(Setup.from_card(card), _checked_requests(card, data), theory)

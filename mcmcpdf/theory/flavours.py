@@ -4,15 +4,15 @@ Arrays over flavours have the shape (CHANNELS, batch, nodes). The channels are t
 q - q̄ for d, u, s, c, b, t. The same layout holds PDFs and *rows*: the weights that an observable gives them.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.card.flavours import input_flavours
 from mcmcpdf.errors import InputError
 
-INPUT_FLAVOURS = ("g", "uv", "dv", "ubar", "dbar", "s")
 QUARKS = ("d", "u", "s", "c", "b", "t")
 
 CHANNELS = 13
@@ -43,11 +43,16 @@ def combination(flavour: str | int) -> Array:
     return _COMBINATIONS[flavour]
 
 
-def input_channels() -> Array:
-    """The channels (CHANNELS, 6) that a unit of each input flavour fills."""
-    down, up, strange = PLUS.T[:3]
-    valence = (PLUS + MINUS).T
-    return np.column_stack([GLUON[:, 0], valence[1], valence[0], 2 * up, 2 * down, 2 * strange])
+def input_channels(names: Sequence[str]) -> Array:
+    """The channels (CHANNELS, inputs) that a unit of each input flavour fills."""
+    # A unit of q adds one to q + q̄ and to q - q̄; a unit of q̄ takes one from the latter.
+    filled = {name: np.sign(weights) for name, weights in _COMBINATIONS.items()}
+    return np.column_stack(
+        [
+            sum(count * filled[parton] for parton, count in flavour.partons.items())
+            for flavour in input_flavours(names)
+        ]
+    )
 
 
 @dataclass(frozen=True)

@@ -13,14 +13,14 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
-from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.errors import InputError
-from mcmcpdf.theory.flavours import INPUT_FLAVOURS, combination
+from mcmcpdf.theory.flavours import combination
 from mcmcpdf.theory.limits import Q2_MAX, X_MIN, Bounds, check_coupling, free_bounds
 from mcmcpdf.theory.operator.combination import PLAIN, THRESHOLD, Combination
 from mcmcpdf.theory.operator.interpolation import expand
 from mcmcpdf.theory.operator.operator import Operator
-from mcmcpdf.theory.qcd.coupling import Qcd, fixed_values
+from mcmcpdf.theory.qcd.coupling import Qcd
+from mcmcpdf.theory.setup import Setup
 from mcmcpdf.theory.xspace.grid import Grid
 
 if TYPE_CHECKING:
@@ -83,10 +83,10 @@ def input_nodes(x: Array) -> Array:
 
 
 @lru_cache(maxsize=1)
-def _evolution(qcd: Qcd, grid: Grid) -> "Evolution":
+def _evolution(qcd: Qcd, grid: Grid, inputs: tuple[str, ...]) -> "Evolution":
     from mcmcpdf.theory.qcd.evolution import Evolution  # needs SciPy
 
-    return Evolution(qcd, grid)
+    return Evolution(qcd, grid, inputs)
 
 
 def evolve(
@@ -102,22 +102,21 @@ def evolve(
     grid = _checked_grid(card, flavours, x, q2)
     qcd = _qcd(card, np.asarray(theory).tolist())
     active = qcd.active_flavours(q2) if active is None else active
-    evolution, interpolation = _evolution(qcd, grid), grid.interpolation(x)
+    evolution, interpolation = _evolution(qcd, grid, Setup.from_card(card).flavours), grid.interpolation(x)
     at_nodes = [evolution.pdfs(flavours, scale, nf, values) for scale, nf in zip(q2, active, strict=True)]
     return np.moveaxis(interpolation @ np.array(at_nodes), -1, 0)
 
 
 def _compute(
-    settings: TheorySettings,
-    fixed: Mapping[str, float],
+    setup: Setup,
     flavours: Flavours,
     points: tuple[Array, Array, Array],
     free: Mapping[str, float],
 ) -> Operator:
     x, q2, active = points
     grid = _grid(x)
-    evolution = _evolution(Qcd.from_settings(settings, {**fixed, **free}), grid)
-    matrix = np.empty((len(flavours), len(x), len(INPUT_FLAVOURS) * grid.size))
+    evolution = _evolution(setup.qcd(free), grid, setup.flavours)
+    matrix = np.empty((len(flavours), len(x), evolution.size))
     interpolation = grid.interpolation(x)
     for nf in np.unique(active).tolist():
         own = active == nf
@@ -130,7 +129,7 @@ def _compute(
             continue
         for rows, flavour in zip(matrix, flavours, strict=True):
             rows[own] = evolution.pull(combination(flavour)[:, None, None] * interpolation[own], q2[own], nf)
-    return Operator(grid.x, matrix.reshape(-1, matrix.shape[2]))
+    return Operator(grid.x, matrix.reshape(-1, matrix.shape[2]), flavours=setup.flavours)
 
 
 def _bounds_around(card: Card, theory: Array) -> Bounds:
@@ -163,7 +162,7 @@ def pdf_operator(
     either = np.flatnonzero(lightest.active_flavours(q2) > below) if active is None else np.arange(0)
     chosen = np.concatenate([np.arange(len(x)), either])
     points = (x[chosen], q2[chosen], np.concatenate([below, below[either] + 1]))
-    build = partial(_compute, card.theory, fixed_values(card), flavours, points)
+    build = partial(_compute, Setup.from_card(card), flavours, points)
     if not bounds:
         return build({})
 

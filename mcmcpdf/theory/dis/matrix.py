@@ -16,7 +16,6 @@ from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.theory.dis.massive import massive, massless_limit
 from mcmcpdf.theory.dis.observables import Probe, structure_function_weights
 from mcmcpdf.theory.dis.series import Series, massless, move_scales
-from mcmcpdf.theory.flavours import INPUT_FLAVOURS
 from mcmcpdf.theory.qcd.coupling import Qcd
 from mcmcpdf.theory.qcd.evolution import Evolution
 
@@ -57,7 +56,7 @@ def evaluate(series: Series, probe: Probe, evolution: Evolution, nf: int) -> Arr
 
 def probe_matrix(probe: Probe, evolution: Evolution) -> Array:
     """The matrix (points, F) from the input values to what the probe measures on its target."""
-    matrix = np.zeros((len(probe.x), len(INPUT_FLAVOURS) * probe.grid.size))
+    matrix = np.zeros((len(probe.x), evolution.size))
     for nf in evolution.qcd.flavour_numbers:
         parts = [evaluate(series, probe, evolution, nf) for series in _pieces(probe, evolution.qcd, nf)]
         if parts:
@@ -79,7 +78,7 @@ def dis_matrix(
         return np.vstack([dis_matrix(operand, kinematics, settings, evolution) for operand in operands])
     x, q2 = kinematics["x"], kinematics["q2"]
     weights = structure_function_weights(process, kinematics, settings)
-    matrix = np.empty((len(x), len(INPUT_FLAVOURS) * evolution.grid.size))
+    matrix = np.empty((len(x), evolution.size))
     for points in np.array_split(np.argsort(q2, kind="stable"), math.ceil(len(x) / _CHUNK)):
         probe = Probe(settings, evolution.grid, process, x[points], q2[points], weights[:, points])
         matrix[points] = probe_matrix(probe, evolution)

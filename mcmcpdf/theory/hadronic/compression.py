@@ -5,6 +5,8 @@ that a set depends on (a randomised range finder: Halko, Martinsson, Tropp, arXi
 features each form is diagonalised, and its small eigenvalues are dropped.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mcmcpdf.arrays import Array
@@ -19,9 +21,11 @@ _CORRELATION_LENGTH = 2.0  # short enough for Chebyshev polynomials of degree 10
 _PART_SIZE = 8
 
 
-def compress(forms: QuadraticForms, x: Array) -> tuple[Array, tuple[SumsOfSquares, ...]]:
+def compress(
+    forms: QuadraticForms, x: Array, flavours: Sequence[str]
+) -> tuple[Array, tuple[SumsOfSquares, ...]]:
     """The basis (features, F), and the forms on those features."""
-    smooth = smooth_inputs(x, _CORRELATION_LENGTH)
+    smooth = smooth_inputs(x, flavours, _CORRELATION_LENGTH)
     count = max(12, 400 // forms.count)
     samples = smooth @ np.random.default_rng(0).standard_normal((len(smooth), count))
     gradients = forms.times(samples)

@@ -51,7 +51,9 @@ class CrossSections:
         )
 
     def fold(self, evolution: Evolution) -> HadronicSet:
-        return HadronicSet(*compress(QuadraticForms(self.terms, evolution), evolution.grid.x), self.repeats)
+        """The cross sections as quadratic forms in the input PDFs."""
+        forms = QuadraticForms(self.terms, evolution)
+        return HadronicSet(*compress(forms, evolution.grid.x, evolution.inputs), self.repeats)
 
 
 def _read_operand(

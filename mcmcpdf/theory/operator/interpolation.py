@@ -56,8 +56,8 @@ def expand(
     done = [(0,) * len(names)]
     # Built here, so that tables are in the cache before other ranks need them.
     centre = build(at_node(done[0]))
-    typical, no_theory = typical_input(centre.x), np.empty((1, 0))
-    inputs = smooth_inputs(centre.x)
+    typical, no_theory = typical_input(centre.x, centre.flavours), np.empty((1, 0))
+    inputs = smooth_inputs(centre.x, centre.flavours)
     corrections = [centre.rows(typical, no_theory)[0][0]]
     scale = errors(corrections[0])
     linear_scale = scale[: len(centre.linear), None]

@@ -7,6 +7,7 @@ from typing import Protocol, Self, TypeAlias
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
 from mcmcpdf.records import record
 from mcmcpdf.theory.operator.combination import Combination
 from mcmcpdf.theory.operator.variation import Variation
@@ -37,6 +38,7 @@ class Operator:
     ] = ()  # rows after the linear ones: one block for each node of the variation
     combination: Combination | None = None  # without one, each row is a point
     variation: Variation | None = None
+    flavours: tuple[str, ...] = DEFAULT_FLAVOURS
 
     @property
     def parameters(self) -> tuple[str, ...]:

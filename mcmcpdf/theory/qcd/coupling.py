@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card import Card
 from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
 from mcmcpdf.theory.qcd.constants import beta_coefficients
 from mcmcpdf.theory.xspace.convolution import gauss_legendre
@@ -35,12 +34,6 @@ def _run(a: Any, log_ratio: Any, betas: tuple[float, ...]) -> Array:
         distance = (u - start) * (1 / rate(start[..., None] + (u - start)[..., None] * _POINTS) @ _WEIGHTS)
         u = np.maximum(u - (distance - log_ratio) * rate(u), 1)
     return 1 / u
-
-
-def fixed_values(card: Card) -> dict[str, float]:
-    """The fixed parameters that the theory section names."""
-    used = set().union(*card.theory.used_parameters().values())
-    return {name: value for name, value in sorted(card.fixed.items()) if name in used}
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
 from mcmcpdf.theory.flavours import FlavourMap, combination, input_channels
 from mcmcpdf.theory.qcd.constants import beta_coefficients
 from mcmcpdf.theory.qcd.coupling import Qcd
@@ -87,15 +88,16 @@ class _FixedFlavours:
 
 
 class Evolution:
-    """PDFs at any factorisation scale as linear functions of the F = 6 × nodes input values.
+    """PDFs at any factorisation scale as linear functions of the F = flavours × nodes input values.
 
     The PDFs with `nf` flavours are matched at the thresholds and then continued to any scale.
     """
 
-    def __init__(self, qcd: Qcd, grid: Grid) -> None:
-        self.qcd, self.grid = qcd, grid
+    def __init__(self, qcd: Qcd, grid: Grid, inputs: Sequence[str] = DEFAULT_FLAVOURS) -> None:
+        self.qcd, self.grid, self.inputs = qcd, grid, tuple(inputs)
+        self.size = len(inputs) * grid.size
         self._input_nf = int(qcd.active_flavours(qcd.q0_squared))
-        start = np.kron(input_channels()[:, :, None], np.eye(grid.size))
+        start = np.kron(input_channels(inputs)[:, :, None], np.eye(grid.size))
         self._regions = {self._input_nf: _FixedFlavours(qcd, grid, self._input_nf, qcd.q0_squared, start)}
 
     def _region(self, nf: int) -> _FixedFlavours:

@@ -1,0 +1,35 @@
+"""The part of a card that predictions depend on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from mcmcpdf.card import Card
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
+from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.theory.qcd.coupling import Qcd
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The theory section, the fixed parameters that it names, and the input flavours."""
+
+    settings: TheorySettings
+    fixed: Mapping[str, float]
+    flavours: tuple[str, ...]
+
+    @classmethod
+    def from_card(cls, card: Card) -> "Setup":
+        """Leave out the rest of the card, so that other priors or starts share the cached operator."""
+        used = set().union(*card.theory.used_parameters().values())
+        fixed = {name: value for name, value in sorted(card.fixed.items()) if name in used}
+        return cls(card.theory, fixed, tuple(getattr(card.pdfs, "flavours", DEFAULT_FLAVOURS)))
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """Plain values that identify it in the cache."""
+        return self.settings.model_dump(), self.fixed, self.flavours
+
+    def qcd(self, free: Mapping[str, float]) -> Qcd:
+        """The coupling and thresholds at these values of the free parameters."""
+        return Qcd.from_settings(self.settings, {**self.fixed, **free})
