@@ -1,6 +1,7 @@
 """The most probable value of a sampled quantity, and three kinds of interval."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -37,9 +38,23 @@ def interval(samples: Array, kind: IntervalKind = "equal-tailed", level: float =
     if not 0 < level < 1:
         raise InputError(f"the level of an interval must lie between 0 and 1, not {level}")
     samples = np.asarray(samples, dtype=float)
-    columns = samples.reshape(len(samples), -1).T
-    ends = np.array([_ends(np.sort(column), kind, level) for column in columns])
+    columns = np.sort(samples.reshape(len(samples), -1).T)
+    finite = np.isfinite(columns[:, [0, -1]]).all(axis=1)
+    ends = np.full((len(columns), 3), np.nan)
+    for row in np.flatnonzero(finite):
+        ends[row] = _ends(columns[row], kind, level)
     return Interval(*ends.T.reshape(3, *samples.shape[1:]))
+
+
+def quantiles(ordered: Array, fractions: Sequence[float]) -> Array:
+    """The quantiles of n ascending values, of which the k-th stands at the fraction k / (n + 1).
+
+    That is the chance that a further sample falls below it, so an interval between two such quantiles
+    holds its level with few samples too (Hyndman and Fan, Am. Stat. 50 (1996) 361, definition 6).
+    """
+    index, part = np.divmod(np.multiply(fractions, len(ordered) + 1) - 1, 1)
+    left, right = ordered.take(np.array([index, index + 1], int), mode="clip")
+    return left + part * (right - left)
 
 
 def most_probable(samples: Array) -> tuple[float, float]:
@@ -59,10 +74,8 @@ def most_probable(samples: Array) -> tuple[float, float]:
 
 
 def _ends(ordered: Array, kind: IntervalKind, level: float) -> tuple[float, ...]:
-    if not np.isfinite(ordered[[0, -1]]).all():
-        return np.nan, np.nan, np.nan
     if kind == "equal-tailed":
-        return tuple(_quantiles(ordered, [0.5, (1 - level) / 2, (1 + level) / 2]))
+        return tuple(quantiles(ordered, [0.5, (1 - level) / 2, (1 + level) / 2]))
     low, high, width = _peak_region(ordered)
     mode = low
     if width > 0:
@@ -71,15 +84,8 @@ def _ends(ordered: Array, kind: IntervalKind, level: float) -> tuple[float, ...]
     if kind == "highest-density":
         return mode, *_shortest(ordered, level)
     below = float(np.searchsorted(ordered, mode)) / len(ordered)
-    lower, upper = _quantiles(ordered, [below * (1 - level), below + level * (1 - below)])
+    lower, upper = quantiles(ordered, [below * (1 - level), below + level * (1 - below)])
     return mode, min(lower, mode), max(upper, mode)
-
-
-def _quantiles(ordered: Array, fractions: list[float]) -> Array:
-    """`np.quantile` without another pass over values that are in order already."""
-    index, part = np.divmod(np.multiply(fractions, len(ordered) - 1), 1)
-    left, right = ordered.take(np.array([index, index + 1], int), mode="clip")
-    return left + part * (right - left)
 
 
 def _shortest(ordered: Array, level: float) -> tuple[float, float]:

@@ -48,3 +48,11 @@ def test_a_constant_has_no_width(kind):
 def test_bad_options_are_refused(options):
     with pytest.raises(InputError):
         interval(np.arange(10), **options)
+
+
+def test_an_interval_of_few_samples_holds_its_share_of_further_ones():
+    samples = np.random.default_rng(0).exponential(size=(21, 20_000))
+    found = interval(samples[1:], level=0.68)
+    assert ((found.lower < samples[0]) & (samples[0] < found.upper)).mean() == pytest.approx(0.68, abs=0.01)
+    expected = np.quantile(samples[1:], [0.5, 0.16, 0.84], axis=0, method="weibull")
+    np.testing.assert_allclose([found.centre, found.lower, found.upper], expected)
