@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Table(NamedTuple):
+    """Rows of cells under a header. As text, the first column is aligned left and the others right."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -15,6 +17,11 @@ class Table(NamedTuple):
         first, *others = (max(map(len, column)) for column in zip(*lines, strict=True))
         aligned = ["  ".join([name.ljust(first), *map(str.rjust, cells, others)]) for name, *cells in lines]
         return "\n".join([self.title, aligned[0], "-" * len(aligned[0]), *aligned[1:]])
+
+
+def paragraphs(*blocks: object) -> str:
+    """Tables and text with a blank line between them. Empty ones are left out."""
+    return "\n\n".join(filter(None, map(str, blocks)))
 
 
 def plus_minus(value: float, error: float) -> str:

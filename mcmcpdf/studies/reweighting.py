@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mcmcpdf.analysis.importance import ImportanceWeights, WeightedEstimate, pareto_smooth, weighted_estimate
+from mcmcpdf.analysis.resampling import systematic_resample
 from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.card import load_card
 from mcmcpdf.data import load_data
@@ -63,8 +64,7 @@ class Reweighted:
         """`count` draws of equal weight, for bands: the same ones at every call."""
         if count < 1:
             raise InputError(f"an ensemble needs at least one sample, not {count}")
-        edges = np.cumsum(self.weights)
-        rows = np.searchsorted(edges, edges[-1] * (np.arange(count) + 0.5) / count)
+        rows = systematic_resample(self.weights, count)
         return Ensemble(self.posterior, self.result.theta[rows])
 
 

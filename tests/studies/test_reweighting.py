@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from mcmcpdf import InputError, Posterior, load, reweight
-from mcmcpdf.output.text.prior_influence import constrained_by_prior
+from mcmcpdf.studies.prior_influence import constrained_by_prior
 from mcmcpdf.studies.reweighting import UnreliableWeights
 from tests.model.linear import linear_card, normal, parabola
 from tests.run.harness import HERE, run

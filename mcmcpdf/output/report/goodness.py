@@ -19,9 +19,9 @@ from mcmcpdf.output.plot import (
     points,
 )
 from mcmcpdf.output.report.marginals import chi2_density
-from mcmcpdf.output.report.section import HESSIAN, POSTERIOR, Section, Subject, samples_label
-from mcmcpdf.output.text.fit_quality import POOR_P_VALUE
+from mcmcpdf.output.report.section import HESSIAN, POSTERIOR, Section, Subject
 from mcmcpdf.output.text.summary import chi2_table
+from mcmcpdf.studies.goodness import POOR_P_VALUE
 
 SAMPLES = 250
 QUANTITIES = {"reduced": r"$\sigma_r$", "differential": r"$d^2\sigma/dx\,dQ^2$ [pb/GeV$^2$]", "F2": "$F_2$"}
@@ -32,7 +32,7 @@ def goodness(subject: Subject) -> Section:
     result = subject.result
     posterior, data, theta = result.posterior, result.posterior.data, result.thinned(SAMPLES).theta
     parts = posterior.chi2_parts(theta)
-    table = chi2_table(posterior, theta, f"χ², averaged over the {samples_label(result)}")
+    table = chi2_table(result.stored)
     items = [table, *_predictive_check(parts), _pulls(parts, data.sources)]
     predictions = posterior.predictions(theta)
     shifted = (predictions + parts.pulls * parts.errors).mean(axis=0)

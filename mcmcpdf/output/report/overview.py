@@ -2,13 +2,16 @@
 
 from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.output.table import Table
-from mcmcpdf.output.text.summary import run_notes, summary_tables
+from mcmcpdf.output.text.goodness import goodness_note
+from mcmcpdf.output.text.summary import prior_notes, run_notes, summary_tables
+from mcmcpdf.studies.goodness import goodness_of_run
 
 
 def verdict(subject: Subject) -> Section:
     result = subject.result
     passed = result.verdict.converged
-    items = [*result.verdict.messages, " ".join(run_notes(result.stored))]
+    items = [*result.verdict.messages, " ".join(run_notes(result.stored) + prior_notes(result.stored))]
+    items.append(goodness_note(goodness_of_run(result.stored), bool(result.stored.chains)))
     if not passed:
         items.insert(0, "Do not quote the numbers on this page until the following is put right.")
     for name, other in subject.others.items():

@@ -1,55 +1,109 @@
-"""What `predict`, `fit` and `summary` print; the report shows the same tables."""
+"""What `run`, `merge` and `summary` print; the report shows the same tables."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from mcmcpdf.analysis import enough_replicas, interval
-from mcmcpdf.arrays import Array
-from mcmcpdf.output.table import Table, bracketed, plus_minus
-from mcmcpdf.output.text.fit_quality import quality_notes, set_tables
+from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.output.table import Table, bracketed, paragraphs, plus_minus
+from mcmcpdf.output.text.breakdown import breakdown_table, sets_json
+from mcmcpdf.output.text.fit import minimum_json
+from mcmcpdf.output.text.goodness import goodness_json, goodness_note
 from mcmcpdf.output.text.minima import fit_notes, minima_tables
-from mcmcpdf.output.text.prior_influence import prior_notes
-
-if TYPE_CHECKING:
-    from mcmcpdf.fitting.minima import Fit
-    from mcmcpdf.model.posterior import Posterior
-    from mcmcpdf.store import StoredResult
+from mcmcpdf.store import StoredResult
+from mcmcpdf.studies.breakdown import chi2_by_set
+from mcmcpdf.studies.goodness import allowances, breakdown_of_run, goodness_of_run
+from mcmcpdf.studies.prior_influence import constrained_by_prior
 
 
 def prediction_text(posterior: Posterior) -> str:
-    return str(chi2_table(posterior, posterior.start, "χ² at the card's start values"))
+    return str(breakdown_table(chi2_by_set(posterior, posterior.start), "χ² at the card's start values"))
 
 
-def fit_text(names: Sequence[str], fit: Fit, points: int) -> str:
+def fit_text(names: list[str], fit: Fit, points: int) -> str:
     rows = [(name, plus_minus(*pair)) for name, *pair in zip(names, fit.values, fit.errors, strict=True)]
     table = Table("Minimum, with Hessian errors for Δχ² = 1", ("parameter", "MINUIT"), rows)
-    return _join(table, *minima_tables(names, fit), *fit_notes(names, fit, points))
+    return paragraphs(table, *minima_tables(names, fit), *fit_notes(names, fit, points))
 
 
 def summary_text(result: StoredResult) -> str:
-    """The verdict comes last, where a terminal or a log leaves it in view."""
-    return _join(*summary_tables(result), "\n".join(run_notes(result)), "\n".join(result.verdict.messages))
+    """The verdicts come last, where a terminal or a log leaves them in view."""
+    return paragraphs(
+        *summary_tables(result),
+        chi2_table(result),
+        "\n".join([*run_notes(result), *prior_notes(result)]),
+        goodness_note(goodness_of_run(result), bool(result.chains)),
+        "\n".join(result.verdict.messages),
+    )
+
+
+def summary_json(result: StoredResult) -> dict[str, Any]:
+    """What `summary --json` prints."""
+    estimates = {name: vars(estimate) for name, estimate in result.estimates.items()}
+    replicas, sets = result.replicas, sets_json(breakdown_of_run(result))
+    return {
+        "converged": result.verdict.converged,
+        "failed": result.verdict.failed,
+        "messages": result.verdict.messages,
+        "draws_needed": result.verdict.draws_needed,
+        "chains": result.chains,
+        "draws": result.draws,
+        "cut": result.cut,
+        "acceptance": result.acceptance,
+        "divergent": result.divergent,
+        "basis_error": result.basis_error,
+        "chi2": estimates.pop("chi2", None),
+        "parameters": estimates,
+        "constrained_by_prior": constrained_by_prior(result),
+        "fit_quality": goodness_json(goodness_of_run(result)),
+        "sets": [own | allowed for own, allowed in zip(sets, allowances(result), strict=True)],
+        "fit": result.fit and minimum_json(result.names, result.fit),
+        "replicas": replicas
+        and {
+            "count": len(replicas.converged),
+            "failed": (~replicas.converged).nonzero()[0],
+            "centre": dict(zip(result.names, replicas.centre, strict=True)),
+        },
+    }
 
 
 def summary_tables(result: StoredResult) -> list[Table]:
-    tables = [_estimates_table(result), *set_tables(result), _checks_table(result)] if result.chains else []
+    """The parameters by each method, and the chains' checks."""
+    tables = []
+    if result.chains:
+        tables = [_estimates_table(result), *_allowance_tables(result), _checks_table(result)]
     if result.fit and result.replicas is not None and result.replicas.converged.any():
         tables.append(_replicas_table(result))
     return tables + (minima_tables(result.names, result.fit) if result.fit else [])
 
 
+def chi2_table(result: StoredResult) -> Table:
+    """Each data set's χ²."""
+    title = "χ² at the minimum" if result.fit else "χ² of the networks' mean"
+    return breakdown_table(breakdown_of_run(result), title)
+
+
+def prior_notes(result: StoredResult) -> list[str]:
+    """The parameters that the prior constrains, if any."""
+    found = "; ".join(f"{name} ({reason})" for name, reason in constrained_by_prior(result).items())
+    return [f"Constrained by the prior, not by the data alone: {found}."] if found else []
+
+
 def run_notes(result: StoredResult) -> list[str]:
-    notes = fit_notes(result.names, result.fit, result.data.points) if result.fit else []
+    """What was computed: the minimum, the chains and the replicas."""
+    if result.fit:
+        notes = fit_notes(result.names, result.fit, result.data.points)
+    else:
+        notes = [
+            f"Mean of the networks: χ² = {result.record('mean_chi2'):.2f} for {result.data.points} points."
+        ]
     if result.chains:
         notes.append(
             f"Chains: {result.chains:,} × {result.draws:,} draws after a thermalisation cut of {result.cut}; "
             f"acceptance {result.acceptance:.0%}."
         )
-    notes += prior_notes(result) + quality_notes(result)
     if result.replicas is not None:
         good = result.replicas.converged
         notes.append(f"Replicas: {good.sum():,} of {len(good):,} fits converged.")
@@ -64,23 +118,20 @@ def run_notes(result: StoredResult) -> list[str]:
     return notes
 
 
-def chi2_table(posterior: Posterior, theta: Array, title: str) -> Table:
-    """The χ² of each data set and the terms that belong to none, averaged over the rows of theta."""
-    theta = np.atleast_2d(theta)
-    data, parts = posterior.data, posterior.chi2_parts(theta)
-    squares = np.mean(parts.pulls**2, axis=0)
-
-    def row(name: str, chi2: float, points: int | None = None) -> tuple[str, ...]:
-        return name, str(points or ""), f"{chi2:.2f}", f"{chi2 / points:.2f}" if points else ""
-
+def _allowance_tables(result: StoredResult) -> list[Table]:
+    settings = result.card.likelihood
+    if not (settings.offsets or settings.error_scales):
+        return []
     rows = [
-        row(each.name, squares[points].sum(), len(each.values))
-        for each, points in zip(data.sets, data.slices, strict=True)
+        (
+            f"{number} {data.name}",
+            "{:+.2f} ({:+.2f} to {:+.2f})".format(*100 * each["offset"]) if settings.offsets else "fixed",
+            "{:.2f} ({:.2f} to {:.2f})".format(*each["scale"]) if settings.error_scales else "fixed",
+        )
+        for number, (data, each) in enumerate(zip(result.data.sets, allowances(result), strict=True), 1)
     ]
-    rows.append(row("correlated shifts", np.sum(parts.shifts**2) / len(theta)))
-    rows.append(row("logarithmic term", np.sum(parts.logarithms) / len(theta)))
-    rows.append(row("total", posterior.chi2(theta).mean(), data.points))
-    return Table(title, ("data set", "points", "χ²", "per point"), rows)
+    title = "What the likelihood allows for: medians and 68% intervals. offset_k above is a normal score"
+    return [Table(title, ("data set", "offset of the data [%]", "scale of the errors"), rows)]
 
 
 def _estimates_table(result: StoredResult) -> Table:
@@ -131,7 +182,3 @@ def _replicas_table(result: StoredResult) -> Table:
     ]
     header = ("parameter", "t0 fit", "median", "68% from", "to", "std. deviation")
     return Table("Data replicas, which scatter about the t0 fit to the real data", header, rows)
-
-
-def _join(*blocks: object) -> str:
-    return "\n\n".join(filter(None, map(str, blocks)))

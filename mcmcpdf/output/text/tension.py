@@ -7,7 +7,8 @@ import numpy as np
 
 from mcmcpdf.analysis.tension import FALSE_ALARMS
 from mcmcpdf.output.table import Table
-from mcmcpdf.output.text.fit_quality import quality
+from mcmcpdf.output.text.goodness import goodness_json
+from mcmcpdf.studies.goodness import goodness_of_run
 from mcmcpdf.studies.result import Result
 from mcmcpdf.studies.tension import FLAVOURS, Removal, Tension, X
 
@@ -36,10 +37,10 @@ def _baselines(result: Result, tolerance: float) -> dict[str, dict[str, float]]:
     """Each parameter's error by Δχ² = 1, by the two ways of widening that, and from the run's samples."""
     if result.fit is None:
         return {}
-    found = quality(result.stored)
+    found = goodness_of_run(result.stored)
     factors = {
         "hessian": 1.0,
-        "scale_factor": found.scale_factor if found else np.nan,
+        "scale_factor": np.nan if found.allowed_for else found.scale_factor,
         "tolerance": tolerance,
     }
     return {
@@ -115,7 +116,6 @@ def tension_tables(tension: Tension, result: Result, tolerance: float = TOLERANC
 
 
 def tension_json(tension: Tension, result: Result, tolerance: float) -> dict[str, Any]:
-    found = quality(result.stored)
     return {
         "suspects": [
             {"name": tension.names[number], "kind": kind, "option": _OPTIONS[kind]}
@@ -133,7 +133,7 @@ def tension_json(tension: Tension, result: Result, tolerance: float) -> dict[str
             for number, (name, test) in enumerate(zip(tension.names, tension.tests, strict=True))
         ],
         "pairs": [{"sets": names, "p_value": p_value} for p_value, *names in _pairs(tension)],
-        "fit": found and found._asdict(),
+        "fit": goodness_json(goodness_of_run(result.stored)),
         "tolerance": tolerance,
         "errors": _baselines(result, tolerance),
     }

@@ -1,6 +1,6 @@
 import numpy as np
 
-from mcmcpdf.output.text.prior_influence import _pressed
+from mcmcpdf.studies.prior_influence import _pressed
 
 
 def test_a_wall_holds_a_cut_normal_but_not_a_mode_that_is_merely_nearer_than_another():

@@ -1,0 +1,54 @@
+"""What `fit` prints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.output.table import Table, paragraphs, plus_minus
+from mcmcpdf.output.text.breakdown import breakdown_table, sets_json
+from mcmcpdf.output.text.goodness import goodness_json, goodness_note
+from mcmcpdf.output.text.minima import fit_notes, minima_tables
+from mcmcpdf.studies.breakdown import chi2_by_set
+from mcmcpdf.studies.goodness import goodness_of_fit
+
+
+def fit_text(posterior: Posterior, fit: Fit) -> str:
+    """The parameters, each set's χ², any other minima, and the verdicts."""
+    names = posterior.names
+    rows = [(name, plus_minus(*pair)) for name, *pair in zip(names, fit.values, fit.errors, strict=True)]
+    notes = [*fit_notes(names, fit, posterior.data.points), goodness_note(goodness_of_fit(posterior, fit))]
+    return paragraphs(
+        Table("Minimum, with Hessian errors for Δχ² = 1", ("parameter", "MINUIT"), rows),
+        breakdown_table(chi2_by_set(posterior, fit.values), "χ² at the minimum"),
+        *minima_tables(names, fit),
+        "\n".join(notes),
+    )
+
+
+def fit_json(posterior: Posterior, fit: Fit) -> dict[str, Any]:
+    """What `fit --json` prints."""
+    return {
+        "points": posterior.data.points,
+        **minimum_json(posterior.names, fit),
+        "sets": sets_json(chi2_by_set(posterior, fit.values)),
+        "fit_quality": goodness_json(goodness_of_fit(posterior, fit)),
+    }
+
+
+def minimum_json(names: Sequence[str], fit: Fit) -> dict[str, Any]:
+    """The fit's minimum and the others, for `fit` and for a run's summary."""
+    estimates = zip(names, fit.values, fit.errors, strict=True)
+    return {
+        "chi2": fit.chi2,
+        "valid": fit.valid,
+        "parameters": {name: {"value": value, "error": error} for name, value, error in estimates},
+        "other_minima": [
+            {
+                "chi2": other.chi2,
+                "weight": other.weight,
+                "values": dict(zip(names, other.values, strict=True)),
+            }
+            for other in fit.minima[1:]
+        ],
+    }
