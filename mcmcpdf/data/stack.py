@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -73,9 +74,9 @@ class Data:
         """Absolute shifts (points, sources) of the additive errors."""
         return self._correlated[2]
 
-    def fingerprint(self) -> tuple[str, ...]:
+    def fingerprint(self, hash_of: Callable[[DataSet], str] = digest) -> tuple[str, ...]:
         """A hash of each set's content, whatever its name and wherever its files lie."""
-        return tuple(digest(_content(data_set)) for data_set in self.sets)
+        return tuple(hash_of(_content(data_set)) for data_set in self.sets)
 
     @cached_property
     def _correlated(self) -> tuple[tuple[str, ...], Array, Array]:
