@@ -1,6 +1,6 @@
 """The `theory:` section: perturbative order, heavy-quark scheme, coupling, masses and scales."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveFloat, field_validator, model_validator
 
@@ -11,7 +11,18 @@ VARIABLE_SETTINGS = ("alpha_s", "m_charm", "m_bottom")
 
 ScaleFactor = Annotated[float, Field(ge=0.25, le=4.0)]
 
-_ORDER_OF_SCHEME = {"FONLL-A": "NLO", "FONLL-B": "NLO", "FONLL-C": "NNLO"}
+# The loops in the β function and the splitting functions.
+ORDERS = {"LO": 1, "NLO": 2, "NNLO": 3}
+
+
+class Fonll(NamedTuple):
+    """A variant of FONLL (Forte, Laenen, Nason and Rojo, arXiv:1001.2312)."""
+
+    order: str
+    massive_power: int  # of α_s, in massive neutral-current production
+
+
+FONLL = {"FONLL-A": Fonll("NLO", 1), "FONLL-B": Fonll("NLO", 2), "FONLL-C": Fonll("NNLO", 2)}
 
 
 class Electroweak(Section):
@@ -52,7 +63,7 @@ class TheorySettings(Section):
 
     @model_validator(mode="after")
     def _check_scheme(self) -> Self:
-        needed = _ORDER_OF_SCHEME.get(self.scheme, self.order)
+        needed = FONLL[self.scheme].order if self.is_massive else self.order
         if self.order != needed:
             raise ValueError(f"scheme {self.scheme} goes with order {needed}, not {self.order}")
         return self
@@ -60,15 +71,17 @@ class TheorySettings(Section):
     @property
     def loops(self) -> int:
         """Loops in the β function and the splitting functions."""
-        return len(self.order) - 1
+        return ORDERS[self.order]
 
     @property
     def fixed_flavours(self) -> int | None:
+        """The number of quarks, in a scheme without thresholds."""
         return int(self.scheme[-1]) if "FFNS" in self.scheme else None
 
     @property
     def is_massive(self) -> bool:
-        return self.scheme in _ORDER_OF_SCHEME
+        """Whether charm and bottom keep their masses in DIS."""
+        return self.scheme in FONLL
 
     def used_parameters(self) -> dict[str, set[str]]:
         """The parameter that each setting names, by the setting's place in the card."""

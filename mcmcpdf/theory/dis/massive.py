@@ -3,6 +3,7 @@
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.card.theory import FONLL
 from mcmcpdf.theory.dis.massive_charged import charged_current
 from mcmcpdf.theory.dis.massive_tables import coefficient_table, virtual_correction
 from mcmcpdf.theory.dis.observables import Probe
@@ -13,7 +14,8 @@ from mcmcpdf.theory.xspace.convolution import Kernel, Quadrature
 
 
 def _order(probe: Probe) -> int:
-    return 1 if probe.process.current == "CC" or probe.settings.scheme == "FONLL-A" else 2
+    """The highest power of a in massive production."""
+    return 1 if probe.process.current == "CC" else FONLL[probe.settings.scheme].massive_power
 
 
 def massive(probe: Probe, nf: int, mass2: float) -> Series:
@@ -41,7 +43,7 @@ def massive(probe: Probe, nf: int, mass2: float) -> Series:
     gluon, singlet, light = np.split(coefficient_table(2)(np.log(xi)[rule_point], log_eta), [4, 8], axis=2)
     series[2, 0] = convolve(gluon, heavy)
     series[2] += PLUS[:, :nf].sum(axis=1)[:, None, None] * convolve(singlet, heavy)
-    if probe.settings.loops == 3:
+    if probe.settings.loops >= 3:
         # The boson strikes a light quark, which radiates the pair or has it in a loop.
         light = light / (1 - z_max[rule_point] * fraction.z)[..., None]
         f2, _, f3 = virtual_correction(xi)[:, None] * probe.node_weights
@@ -58,8 +60,10 @@ def massless_limit(probe: Probe, nf: int, mass2: float) -> Series:
     the mass, match, and run back (Buza et al., hep-ph/9612398). FONLL-B has only the logarithms of order a².
     """
     order = _order(probe)
-    only_logarithms = order == probe.settings.loops
-    series = massless(probe, nf + 1, order - only_logarithms, only_heaviest=only_logarithms)
+    # In FONLL-B the massive result has one more order than the massless one. At that order they share
+    # only the logarithms that evolution resums.
+    only_logarithms = order > probe.settings.loops - 1
+    series = massless(probe, nf + 1, min(order, probe.settings.loops - 1), only_heaviest=only_logarithms)
     if only_logarithms:
         series = np.concatenate([series, np.zeros_like(series[:1])])
     log = np.log(probe.q2 / mass2)[:, None]

@@ -15,6 +15,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.cache import cached
+from mcmcpdf.theory.qcd.orders import up_to
 
 _LOG_XI = np.linspace(-4.6, 14.0, 48)
 # The functions level off at both ends.
@@ -74,10 +75,15 @@ def _mend(exact: Callable[..., float], asymptotic: Callable[..., float]) -> Arra
 
 
 def _tabulate(order: int) -> Array:
-    library = _library()
-    if order == 1:
-        return _sample(library.cg0, _PARITY_EVEN)
+    *_, table = up_to((_first_order, _second_order), order, "massive DIS")
+    return table(_library())
 
+
+def _first_order(library: ModuleType) -> Array:
+    return _sample(library.cg0, _PARITY_EVEN)
+
+
+def _second_order(library: ModuleType) -> Array:
     def light(projection: str, coupling: str, xi: float, eta: float) -> float:
         z = xi / (xi + 4 + 4 * eta)
         return (1 - z) * library.dq1(projection, coupling, xi, eta) if z > _SMALLEST_Z else 0.0

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from mcmcpdf.theory.flavours import FlavourMap
 from mcmcpdf.theory.qcd.constants import CF, ZETA2
+from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.qcd.splitting import sector_matrices
 from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, node_quadrature
 from mcmcpdf.theory.xspace.grid import Grid
@@ -120,5 +121,6 @@ def _two_loop_f3(fraction: Fraction, nf: int) -> Kernels:
 @lru_cache(maxsize=8)
 def coefficient_maps(grid: Grid, nf: int, order: int) -> list[FlavourMap]:
     """The terms in aᵒʳᵈᵉʳ of F₂, F_L and xF₃, as maps from PDFs to each quark's share."""
-    functions = (one_loop, two_loop)[order - 1](node_quadrature(grid).fraction, nf)
+    *_, at_order = up_to((one_loop, two_loop), order, "the corrections to massless DIS")
+    functions = at_order(node_quadrature(grid).fraction, nf)
     return [FlavourMap.from_sectors(nf, *sector_matrices(grid, kernels)) for kernels in functions]

@@ -10,6 +10,7 @@ from mcmcpdf.theory.dis.massless import coefficient_maps
 from mcmcpdf.theory.dis.observables import Probe
 from mcmcpdf.theory.flavours import FlavourMap
 from mcmcpdf.theory.qcd.constants import beta_coefficients
+from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.qcd.splitting import splitting_matrices
 from mcmcpdf.theory.xspace.grid import Grid
 
@@ -39,12 +40,18 @@ def move_scales(series: Series, grid: Grid, nf: int, log_f: Array | float, log_r
     """
     if len(series) == 1 or not (np.any(log_f) or np.any(log_r)):
         return series
-    moved = series.copy()
     split = _splitting(grid, nf, 0).pull(series[0])
-    moved[1] += log_f * split
-    if len(series) == 3:
-        beta0 = beta_coefficients(nf)[0]
-        moved[2] += beta0 * (log_f * (log_f / 2 - log_r) * split - log_r * series[1])
-        moved[2] += log_f * _splitting(grid, nf, 0).pull(series[1] + log_f / 2 * split)
-        moved[2] += log_f * _splitting(grid, nf, 1).pull(series[0])
+
+    def first() -> Array:
+        return log_f * split
+
+    def second() -> Array:
+        (beta0,) = beta_coefficients(nf, 1)
+        running = beta0 * (log_f * (log_f / 2 - log_r) * split - log_r * series[1])
+        one_loop = _splitting(grid, nf, 0).pull(series[1] + log_f / 2 * split)
+        return running + log_f * (one_loop + _splitting(grid, nf, 1).pull(series[0]))
+
+    moved = series.copy()
+    for power, logarithms in enumerate(up_to((first, second), len(series) - 1, "the scale logarithms"), 1):
+        moved[power] += logarithms()
     return moved

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.card.theory import ORDERS, TheorySettings
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
 from mcmcpdf.theory.qcd.coupling import Qcd
@@ -70,7 +70,8 @@ def _scales(grid: Any) -> Any:
 
 
 def _order_name(order: int | None) -> str | None:
-    return None if order is None else ("LO", "NLO", "NNLO", "N3LO")[order]
+    names = {loops - 1: name for name, loops in ORDERS.items()}
+    return None if order is None else names.get(order, f"N{order}LO")
 
 
 def _from_nnpdf(card: dict[str, Any]) -> dict[str, Any]:

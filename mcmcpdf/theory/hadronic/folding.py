@@ -94,7 +94,7 @@ def _with_scale_logarithms(term: Term, a: float, nf: int) -> Array:
     (1 + p β₀ a ln ξ_R²) f₁ f₂ - a ln ξ_F² [(P⁽⁰⁾ ⊗ f₁) f₂ + f₁ (P⁽⁰⁾ ⊗ f₂)].
     """
     renormalisation, factorisation = term.missing_logs
-    running = 1 + term.powers[:, None, None] * beta_coefficients(nf)[0] * a * renormalisation
+    running = 1 + term.powers[:, None, None] * beta_coefficients(nf, 1)[0] * a * renormalisation
     evolving = -a * factorisation * term.luminosities
     return np.block([[running * term.luminosities, evolving], [evolving, np.zeros_like(evolving)]])
 

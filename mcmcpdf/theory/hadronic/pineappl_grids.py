@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.card.theory import ORDERS, TheorySettings
 from mcmcpdf.data.dataset import GridFile
 from mcmcpdf.errors import InputError
 from mcmcpdf.theory.hadronic.fk_tables import check_fk_table, is_fk_table
@@ -19,7 +19,7 @@ from mcmcpdf.theory.limits import DATA_Q2_RANGE, Q2_MAX, X_MIN
 PARTONS = tuple(range(-6, 7))  # PDG ids, with 0 for the gluon
 
 _PROTON, _GLUON, _PHOTON = 2212, 21, 22
-_ORDER_NAMES = ("LO", "NLO", "NNLO")
+_ORDER_NAMES = {loops: name for name, loops in ORDERS.items()}
 
 
 @dataclass(frozen=True)
@@ -135,7 +135,7 @@ class PartonicGrid:
         loops = 1 + max(power for power, _, *logs in orders if not any(logs)) - self._leading_power
         if loops < settings.loops and not self._file.has_k_factors:
             raise InputError(
-                f"{path}: the grid is {_ORDER_NAMES[loops - 1]}, but theory.order is {settings.order}; "
+                f"{path}: the grid is {_ORDER_NAMES[loops]}, but theory.order is {settings.order}; "
                 "give the set its k_factors, or write k_factors: 1 to accept the lower order"
             )
         used = self._luminosities.any(axis=(0, 1)) | self._luminosities.any(axis=(0, 2))

@@ -1,6 +1,9 @@
 """Colour factors, numbers and the β function. Series are in a = α_s / 4π throughout."""
 
 import math
+from collections.abc import Sequence
+
+from mcmcpdf.theory.qcd.orders import up_to
 
 CA = 3.0
 CF = 4 / 3
@@ -11,6 +14,7 @@ ZETA3 = 1.2020569031595942
 PICOBARN_GEV2 = 0.3893793e9
 
 
-def beta_coefficients(nf: int) -> tuple[float, float, float]:
-    """β₀, β₁, β₂ in da/dln μ² = -Σ βₖ aᵏ⁺² (Tarasov, Vladimirov, Zharkov; Larin, Vermaseren)."""
-    return 11 - 2 / 3 * nf, 102 - 38 / 3 * nf, 2857 / 2 - 5033 / 18 * nf + 325 / 54 * nf**2
+def beta_coefficients(nf: int, loops: int) -> Sequence[float]:
+    """β₀, β₁, … in da/dln μ² = -Σ βₖ aᵏ⁺² (Vogt, hep-ph/0408244)."""
+    known = (11 - 2 / 3 * nf, 102 - 38 / 3 * nf, 2857 / 2 - 5033 / 18 * nf + 325 / 54 * nf**2)
+    return up_to(known, loops, "the β function")

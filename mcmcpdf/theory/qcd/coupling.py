@@ -1,7 +1,7 @@
 """The strong coupling, solved exactly from the truncated β function, and the flavour thresholds."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +10,19 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
 from mcmcpdf.theory.qcd.constants import beta_coefficients
+from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.xspace.convolution import gauss_legendre
 
 # a⁽ⁿ⁺¹⁾ = a⁽ⁿ⁾ (1 + 14/3 a²) at the pole mass (Chetyrkin, Kniehl, Steinhauser, hep-ph/9706430).
-_DECOUPLING = 14 / 3
+_DECOUPLING = (0, 0, 14 / 3)
+# Far beyond any allowed coupling. It keeps a positive on the way to being refused.
+_LARGEST_MATCHED = 0.2
 # A scale that equals a mass up to rounding lies below the threshold.
 _THRESHOLD_MARGIN = 1 + 1e-12
 _POINTS, _WEIGHTS = gauss_legendre(24)
 
 
-def _run(a: Any, log_ratio: Any, betas: tuple[float, ...]) -> Array:
+def _run(a: Any, log_ratio: Any, betas: Sequence[float]) -> Array:
     """Move ln μ² by `log_ratio`: Newton's method on ∫ du / Σ βₖ u⁻ᵏ = log_ratio, with u = 1/a.
 
     Beyond the Landau pole the result sticks at a = 1.
@@ -86,11 +89,11 @@ class Qcd:
         while current != nf:
             step = 1 if nf > current else -1
             threshold = self.threshold(max(current, current + step))
-            a = _run(a, np.log(threshold / scale), beta_coefficients(current)[: self.loops])
-            if self.loops == 3:
-                a = a * (1 + step * _DECOUPLING * np.minimum(a, 0.2) ** 2)
+            a = _run(a, np.log(threshold / scale), beta_coefficients(current, self.loops))
+            jump = up_to(_DECOUPLING, self.loops, "the coupling's matching")
+            a = a * (1 + step * np.polynomial.polynomial.polyval(np.minimum(a, _LARGEST_MATCHED), jump))
             current, scale = current + step, threshold
-        return _run(a, np.log(q2 / scale), beta_coefficients(nf)[: self.loops])
+        return _run(a, np.log(q2 / scale), beta_coefficients(nf, self.loops))
 
     def running_alpha_s(self, q2: Any, active: Array | None = None) -> Array:
         """α_s with the flavours that are active at `q2`, or with `active` flavours."""

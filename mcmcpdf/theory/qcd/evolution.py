@@ -9,7 +9,8 @@ from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
 from mcmcpdf.theory.flavours import FlavourMap, combination, input_channels
 from mcmcpdf.theory.qcd.constants import beta_coefficients
 from mcmcpdf.theory.qcd.coupling import Qcd
-from mcmcpdf.theory.qcd.matching import matching_map
+from mcmcpdf.theory.qcd.matching import matching_terms
+from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.qcd.splitting import splitting_matrices
 from mcmcpdf.theory.xspace.grid import Grid, lagrange_weights
 
@@ -19,18 +20,21 @@ _SUBSTEPS = 2
 _STENCIL = np.arange(-2, 4)
 
 
+def _powers_of_the_coupling(nf: int, loops: int, log: float) -> Array:
+    """Column k holds a(μ_F)ᵏ⁺¹ as a series in a(μ_R), for log = ln(μ_R²/μ_F²) (Vogt, hep-ph/0408244)."""
+    beta0, beta1 = beta_coefficients(nf, 2)
+    rows = [[1, 0, 0], [beta0 * log, 1, 0], [beta1 * log + (beta0 * log) ** 2, 2 * beta0 * log, 1]]
+    return np.array(up_to(rows, loops, "the scale logarithms of evolution"))[:, :loops]
+
+
 class _FixedFlavours:
     """Evolution with `nf` flavours, up or down from the scale `q2` where the PDFs are `start`."""
 
     def __init__(self, qcd: Qcd, grid: Grid, nf: int, q2: float, start: Array) -> None:
         self.qcd, self.nf, self.start = qcd, nf, start
         self._origin = np.log(qcd.coupling(q2 * qcd.scale_ratio, nf))
-        beta0, beta1, _ = betas = beta_coefficients(nf)
-        self._betas = betas[: qcd.loops]
-        # a(μ_F)ᵏ⁺¹ as a series in a(μ_R), in column k.
-        log = np.log(qcd.scale_ratio)
-        powers = [[1, 0, 0], [beta0 * log, 1, 0], [beta1 * log + (beta0 * log) ** 2, 2 * beta0 * log, 1]]
-        self._powers = np.array(powers)[: qcd.loops, : qcd.loops]
+        self._betas = beta_coefficients(nf, qcd.loops)
+        self._powers = _powers_of_the_coupling(nf, qcd.loops, np.log(qcd.scale_ratio))
         orders = [splitting_matrices(grid, nf, order) for order in range(qcd.loops)]
         self._kernels = [np.array(sector) for sector in zip(*orders, strict=True)]
         self._steps = {0: [np.array([np.eye(grid.size)] * 3), np.eye(2 * grid.size)]}
@@ -107,9 +111,9 @@ class Evolution:
             upper = max(nf, nf - direction)
             q2 = self.qcd.threshold(upper)
             pdfs = self._region(nf - direction).pdfs(q2)
-            if self.qcd.loops == 3:
-                a = self.qcd.coupling(q2 * self.qcd.scale_ratio, upper)
-                pdfs += direction * a**2 * matching_map(self.grid, upper - 1).push(pdfs)
+            a = self.qcd.coupling(q2 * self.qcd.scale_ratio, upper)
+            terms = matching_terms(self.grid, upper - 1, self.qcd.loops)
+            pdfs += direction * sum(a**power * term.push(pdfs) for power, term in terms.items())
             self._regions[nf] = _FixedFlavours(self.qcd, self.grid, nf, q2, pdfs)
         return self._regions[nf]
 

@@ -12,6 +12,7 @@ from scipy.special import spence
 from mcmcpdf.arrays import Array
 from mcmcpdf.theory.flavours import GLUON, MINUS, PLUS, FlavourMap
 from mcmcpdf.theory.qcd.constants import CA, CF, TR, ZETA2, ZETA3
+from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, gauss_legendre, node_quadrature
 from mcmcpdf.theory.xspace.grid import Grid
 
@@ -76,3 +77,9 @@ def matching_map(grid: Grid, light: int) -> FlavourMap:
             (GLUON, GLUON, matrices["gg"]),
         ]
     )
+
+
+def matching_terms(grid: Grid, light: int, loops: int) -> dict[int, FlavourMap]:
+    """The terms of the matching by their power of a, for evolution with `loops` loops. None is below a²."""
+    makers = up_to((None, None, matching_map), loops, "the PDFs' matching")
+    return {power: make(grid, light) for power, make in enumerate(makers) if make}

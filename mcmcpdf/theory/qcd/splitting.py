@@ -11,6 +11,7 @@ from scipy.special import spence
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.theory.qcd.constants import CA, CF, ZETA2, ZETA3
+from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.qcd.splitting_nnlo import three_loop
 from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, node_quadrature
 from mcmcpdf.theory.xspace.grid import Grid
@@ -98,5 +99,5 @@ def sector_matrices(grid: Grid, kernels: dict[str, Kernel]) -> tuple[Array, Arra
 @lru_cache(maxsize=24)
 def splitting_matrices(grid: Grid, nf: int, order: int) -> tuple[Array, Array]:
     """The non-singlet and singlet matrices of P⁽ᵒʳᵈᵉʳ⁾."""
-    kernels = (one_loop, two_loop, three_loop)[order](node_quadrature(grid).fraction, nf)
-    return sector_matrices(grid, kernels)
+    *_, kernels = up_to((one_loop, two_loop, three_loop), order + 1, "the splitting functions")
+    return sector_matrices(grid, kernels(node_quadrature(grid).fraction, nf))
