@@ -1,8 +1,8 @@
 """The `likelihood` section of the run card."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from mcmcpdf.card.parameters import LogNormal, Normal, Parameter
 from mcmcpdf.card.section import Section
@@ -34,16 +34,29 @@ class Outliers(Section):
 
 
 class LikelihoodSettings(Section):
-    """`errors` is about each point's own errors, `normalisation` about the multiplicative correlated ones."""
+    """`errors` is about each point's own errors, `normalisation` about the multiplicative correlated ones.
 
-    errors: Literal["scaled", "fixed"] = "scaled"
+    `errors: t0` is NNPDF's χ²: statistical errors stay fixed, and all multiplicative ones scale with t0.
+    """
+
+    errors: Literal["scaled", "fixed", "t0"] = "scaled"
     normalisation: Literal["fitted", "offset", "t0"] = "fitted"
     error_scales: Annotated[ErrorScales | None, SWITCH] = None
     offsets: Annotated[Offsets | None, SWITCH] = None
     outliers: Annotated[Outliers | None, SWITCH] = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _t0_covers_all_errors(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and str(given.get("errors")).strip().lower() == "t0"):
+            return given
+        if str(given.get("normalisation", "t0")).strip().lower() != "t0":
+            raise ValueError("errors: t0 scales the correlated errors with t0 too; remove normalisation")
+        return {"normalisation": "t0"} | given
+
     @property
     def allows_tension(self) -> bool:
+        """Whether the likelihood makes room for data that disagree."""
         return bool(self.error_scales or self.offsets or self.outliers)
 
     def added_parameters(self, sets: int) -> dict[str, Parameter]:

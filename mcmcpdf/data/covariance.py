@@ -15,6 +15,7 @@ from mcmcpdf.data.formats.delimited import (
     split_rows,
     with_decimal_points,
 )
+from mcmcpdf.data.stack import Data
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import read_text
 
@@ -23,6 +24,9 @@ MAX_MATRIX_ROWS = 2000
 # On the scale of the correlation matrix.
 _ROUNDING = 1e-6
 _SMALLEST_EIGENVALUE = 1e-9
+_SINGULAR = 1e-12
+
+_OWN_ERRORS = ("statistical", "uncorrelated_scaled", "uncorrelated_fixed")
 
 
 def read_covariance(path: Path, points: int) -> Array:
@@ -54,6 +58,7 @@ def read_covariance(path: Path, points: int) -> Array:
 
 
 def without_errors(data_set: DataSet) -> DataSet:
+    """The same points with no error of any kind."""
     zeros = np.zeros(len(data_set.values))
     bare = replace(data_set, statistical=zeros, uncorrelated_scaled=zeros, uncorrelated_fixed=zeros)
     return bare.select_sources(np.zeros(len(data_set.sources), dtype=bool))
@@ -90,9 +95,10 @@ def _lacks_diagonal(data_set: DataSet) -> Array:
 
 
 def with_diagonal(data_set: DataSet, origin: str) -> DataSet:
-    """Give every point a diagonal error, if need be out of the set's own fixed sources.
+    """The set with a positive definite covariance, and where possible an own error for each point.
 
-    Some sets are published as a covariance matrix and stored as its eigenvectors alone.
+    Some sets are published as a covariance matrix and stored as its eigenvectors alone. Its diagonal part is
+    taken out of the set's own fixed sources, since χ² is fastest when every point has an own error.
     """
     own = np.array([name.startswith(own_prefix(data_set.name)) for name in data_set.sources], dtype=bool)
     own &= ~data_set.scaled
@@ -101,9 +107,41 @@ def with_diagonal(data_set: DataSet, origin: str) -> DataSet:
         covariance = columns @ columns.T + np.diag(data_set.uncorrelated_fixed**2)
         rest = replace(data_set.select_sources(~own), uncorrelated_fixed=np.zeros(len(columns)))
         data_set = add_covariance(rest, covariance, origin)
-    for point in np.flatnonzero(_lacks_diagonal(data_set))[:1]:
-        raise InputError(
-            f"{origin}, point {data_set.rows[point] + 1}: its uncorrelated error is zero; every point "
-            "needs a statistical or uncorrelated error, or a positive definite covariance matrix"
+    lacking = _lacks_diagonal(data_set)
+    if lacking.any():
+        data_set = replace(data_set, **{name: getattr(data_set, name) * ~lacking for name in _OWN_ERRORS})
+        _check_rank(
+            data_set.correlated[lacking], [f"{origin}, point {row + 1}" for row in data_set.rows[lacking]]
         )
     return data_set
+
+
+def check_positive_definite(data: Data) -> None:
+    """Refuse sets that each have a regular covariance, but through their shared sources a singular one."""
+    lacking = [_lacks_diagonal(each) for each in data.sets]
+    places = [
+        f"{each.name}, point {row + 1}"
+        for each, points in zip(data.sets, lacking, strict=True)
+        for row in each.rows[points]
+    ]
+    if places:
+        points = np.concatenate(lacking)
+        _check_rank(data.correlated_scaled[points] + data.correlated_fixed[points], places)
+
+
+def _check_rank(sources: Array, places: list[str]) -> None:
+    """V + G Gᵀ is positive definite just if the rows of G are independent at the points where V is zero."""
+    if len(places) > MAX_MATRIX_ROWS:
+        raise InputError(
+            f"{places[MAX_MATRIX_ROWS]}: at most {MAX_MATRIX_ROWS} points may lack an uncorrelated error"
+        )
+    rows = sources / np.maximum(np.linalg.norm(sources, axis=1, keepdims=True), 1 / MAX_MAGNITUDE)
+    # The share of each point's error that the earlier points leave open.
+    open_share = np.zeros(len(rows))
+    open_share[: min(rows.shape)] = np.abs(np.diag(np.linalg.qr(rows.T, mode="r")))
+    for point in np.flatnonzero(open_share**2 < _SINGULAR)[:1]:
+        raise InputError(
+            f"{places[point]}: its uncorrelated error is zero, and its correlated errors leave the "
+            "covariance matrix singular; give it an error of its own, or drop it (as one bin of a "
+            "normalised distribution must be)"
+        )

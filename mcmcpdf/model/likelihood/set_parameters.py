@@ -9,7 +9,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card.likelihood import LikelihoodSettings
 from mcmcpdf.data import Data
 from mcmcpdf.model.likelihood.errors import error_model
-from mcmcpdf.model.likelihood.gaussian import Whitening
+from mcmcpdf.model.likelihood.whitening import Whitening
 
 _COARSEST_RESOLUTION = 0.2  # for a set that says next to nothing about its normalisation
 
@@ -24,6 +24,7 @@ class Adjusted(NamedTuple):
 
 
 def unadjusted(predictions: Array, values: Array) -> Adjusted:
+    """For a likelihood without offsets or scales."""
     return Adjusted(predictions, values - predictions, 0.0, lambda direct, residual: (direct - residual, 0.0))
 
 
@@ -52,6 +53,7 @@ class SetParameters:
             self.widths = settings.offsets.width / np.maximum(precision, 1 / _COARSEST_RESOLUTION)
 
     def by_point(self, by_set: Array) -> Array:
+        """Repeat each set's column for each of its points."""
         return np.repeat(by_set, self._sizes, axis=1)
 
     def _by_set(self, by_point: Array) -> Array:
@@ -64,9 +66,11 @@ class SetParameters:
         return self.widths * _heavy_tailed(theta[:, self._scores])[0]
 
     def scales(self, theta: Array) -> Array:
+        """(n, sets): the factors on the errors."""
         return np.ones((len(theta), len(self._sizes))) if self._scales is None else theta[:, self._scales]
 
     def adjust(self, theta: Array, theory: Array, values: Array) -> Adjusted:
+        """Apply the offsets to the `theory`, and divide the residuals by the scales."""
         factors = 1.0 if self._scores is None else self.by_point(1 + self.offsets(theta))
         predictions = theory if self._scores is None else theory * factors
         residuals, scales = values - predictions, self.scales(theta)

@@ -8,14 +8,17 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.model.likelihood.errors import ErrorModel
-from mcmcpdf.model.likelihood.gaussian import Chi2Parts, Likelihood, Whitening
+from mcmcpdf.model.likelihood.gaussian import Chi2Parts, Likelihood
+from mcmcpdf.model.likelihood.whitening import Whitening
 
 
 def student_terms(whitened: Array, degrees: float) -> Array:
+    """-2 ln of Student's density at each whitened residual, less that at zero."""
     return (degrees + 1) * np.log1p(whitened**2 / degrees)
 
 
 def student_slopes(whitened: Array, degrees: float) -> Array:
+    """The derivatives of `student_terms`."""
     return 2 * (degrees + 1) * whitened / (degrees + whitened**2)
 
 
@@ -30,7 +33,7 @@ class StudentLikelihood:
         self._frozen, self._degrees, self._t0, self._reference = errors.frozen(t0), degrees, t0, reference
         self._whitening = Whitening(self._frozen)
         peak = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2) - math.log(degrees / 2) / 2
-        self._constants = np.log(self._frozen.constant / errors.variances(errors.measured)) - 2 * peak
+        self._constants = np.log(errors.growth(self._frozen.constant)) - 2 * peak
 
     def _terms(self, whitened: Array) -> Array:
         return student_terms(whitened, self._degrees) + self._constants
@@ -38,6 +41,7 @@ class StudentLikelihood:
     def evaluate(
         self, predictions: Array, residuals: Array, with_derivatives: bool
     ) -> tuple[Array, Callable[[], tuple[Array, Array]]]:
+        """As `Likelihood.evaluate`."""
         whitened = self._whitening(residuals)
 
         def derivatives() -> tuple[Array, Array]:
