@@ -121,26 +121,6 @@ def test_an_unconverged_run_is_exported_only_by_force(unconverged, tmp_path):
         export_set(mcmcpdf.load(unconverged), tmp_path, "other", "replicas", force=True)
 
 
-@pytest.mark.parametrize(
-    ("info", "member", "cause"),
-    [
-        ("", "", "bad.info"),
-        ("NumMembers: [", "", "not valid YAML"),
-        ("NumMembers: 3\nErrorType: guess", "", "ErrorType"),
-        ("NumMembers: 4\nErrorType: hessian", "", "do not go with"),
-        ("NumMembers: 2\nErrorType: replicas", "---\n0.1 1\n1 9\n21\n1\n1\n0\n0\n---\n", "bad_0001.dat"),
-        ("NumMembers: 1", "---\n0.1 1\n1 9\n21\n1\n1\n0\n---\n", "bad_0000.dat"),
-        ("NumMembers: 1", "---\n0.1 1\n1 2\n21\n1\n1\n0\n0\n---\n", "no subgrid holds"),
-    ],
-)
-def test_damaged_sets_are_refused(tmp_path, info, member, cause):
-    (folder := tmp_path / "bad").mkdir()
-    (folder / "bad.info").write_text(info)
-    (folder / "bad_0000.dat").write_text(member)
-    with pytest.raises(InputError, match=cause):
-        LhapdfSet(folder).band(["g"], X, 10)
-
-
 def test_many_masses_are_interpolated_between_a_few_evolutions(free_theory, monkeypatch):
     card, x = free_theory.card, x_knots()
     settings = np.random.default_rng(1).uniform([0.117, 1.4], [0.119, 1.6], (14, 2))

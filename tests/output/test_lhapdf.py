@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mcmcpdf import Ensemble, LhapdfSet
+from mcmcpdf import Ensemble
 from mcmcpdf.output.lhapdf.export import export_set
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.studies.members import hessian_members, sample_members
@@ -93,19 +93,6 @@ def test_uncertainties_and_sum_rules(result, sets, kind):
         xf = dict(zip(PARTONS, table(member, x, [3, 20]), strict=True))
         sums = [sum(xf.values()) * x @ weights, (xf[2] - xf[-2]) @ weights / 2, (xf[1] - xf[-1]) @ weights]
         np.testing.assert_allclose(sums, 1, atol=5e-4)
-
-
-@pytest.mark.parametrize("error_type", ["replicas", "hessian", "symmhessian", "hessian+as", "replicas+as"])
-def test_our_reader_gives_lhapdfs_bands(result, sets, error_type):
-    name = f"other-{error_type}"
-    export_set(result, sets, name, count=6)
-    info = sets / name / f"{name}.info"
-    text = info.read_text().replace("ErrorType: replicas", f"ErrorType: {error_type}")
-    info.write_text(text if "replicas" in error_type else text.replace("68.268949", "90"))
-    values = [member.xfxQ(21, 0.013, 7) for member in lhapdf.mkPDFs(name)]
-    theirs, ours = lhapdf.getPDFSet(name).uncertainty(values), LhapdfSet(sets / name).band([21], [0.013], 49)
-    found = np.ravel([ours.centre, ours.centre - ours.lower, ours.upper - ours.centre])
-    np.testing.assert_allclose(found, [theirs.central, theirs.errminus, theirs.errplus], rtol=2e-3)
 
 
 def test_the_tutorials_example(result, sets, monkeypatch):

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from mcmcpdf.data.lhapdf.files import MAX_MEMBERS
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
-from mcmcpdf.output.lhapdf.files import MAX_MEMBERS
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.studies.members import Members, compact_members, hessian_members, sample_members
 from mcmcpdf.studies.result import Result

@@ -1,6 +1,5 @@
 """The text of an LHAPDF6 member file, in the lhagrid1 format."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -11,8 +10,6 @@ import yaml
 
 from mcmcpdf.arrays import Array
 
-MAX_MEMBERS = 10_000  # file names have four digits
-
 
 class Subgrid(NamedTuple):
     """x f between two thresholds."""
@@ -21,14 +18,6 @@ class Subgrid(NamedTuple):
     q: Array  # GeV
     flavours: Sequence[int]
     values: Array  # (x, q, flavour)
-
-
-def member_path(folder: Path, member: int) -> Path:
-    return folder / f"{folder.name}_{member:04d}.dat"
-
-
-def info_path(folder: Path) -> Path:
-    return folder / f"{folder.name}.info"
 
 
 def header_text(entries: Mapping[str, Any]) -> bytes:
@@ -49,18 +38,6 @@ def write_member(path: Path, header: Mapping[str, Any], subgrids: Sequence[Subgr
             for knots in (x.tolist(), q.tolist(), flavours):
                 file.write(" ".join(map(repr, knots)).encode() + b"\n")
             file.write(scientific_rows(values.reshape(-1, len(flavours))) + b"---\n")
-
-
-def read_member(path: Path, q: float) -> Subgrid:
-    """The subgrid that holds the scale q, which is the upper one at a threshold."""
-    for block in reversed(re.split(r"\n---[ \t]*(?:\n|$)", "\n" + path.read_text(errors="replace"))[1:]):
-        if block.strip():
-            *knots, table = block.strip().split("\n", 3)
-            x, scales, flavours = (np.array(line.split(), float) for line in knots)
-            if scales[0] <= q <= scales[-1]:
-                values = np.loadtxt(table.splitlines()).reshape(len(x), len(scales), len(flavours))
-                return Subgrid(x, scales, [int(flavour) or 21 for flavour in flavours], values)
-    raise ValueError(f"no subgrid holds Q = {q:.4g} GeV")
 
 
 def scientific_rows(table: Array) -> bytes:

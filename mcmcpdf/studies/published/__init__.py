@@ -1,0 +1,1 @@
+"""Studies that start from a published LHAPDF set: predictions, profiling and reweighting."""
