@@ -36,10 +36,10 @@ def compare(
     """Print every method's uncertainties and draw them in DIR/compare.html, with or without mpirun."""
     with open_session(preload="mcmcpdf.output.comparison.sections") as session:
         from mcmcpdf import Comparison, load
-        from mcmcpdf.output.comparison.findings import Findings
         from mcmcpdf.output.comparison.sections import as_text, sections
-        from mcmcpdf.output.report.page import refuse_to_replace, write_report
-        from mcmcpdf.output.report.section import Subject
+        from mcmcpdf.output.page.section import Subject
+        from mcmcpdf.output.page.writing import refuse_to_replace, write_report
+        from mcmcpdf.studies.methods.findings import Findings
 
         if len(folders) > MOST_RUNS or not accuracy > 0:
             raise InputError(f"compare takes at most {MOST_RUNS} runs, and an --accuracy that is a number")

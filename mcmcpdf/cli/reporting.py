@@ -45,8 +45,8 @@ def report(
         for _ in range(count):  # matplotlib loads while this process computes
             painters.submit(_load_matplotlib)
         from mcmcpdf import LhapdfSet, load
-        from mcmcpdf.output.report.page import write_report
-        from mcmcpdf.output.report.section import Subject
+        from mcmcpdf.output.page.section import Subject
+        from mcmcpdf.output.page.writing import write_report
 
         runs = dict(zip(run_labels(folders), map(load, folders), strict=True))
         name, result = next(iter(runs.items()))

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import mcmcpdf
-from mcmcpdf.output.comparison.findings import Findings
 from mcmcpdf.output.comparison.sections import as_text, sections
 from mcmcpdf.output.plot import Plot
 from mcmcpdf.output.text.closure import closure_plots
 from mcmcpdf.run.building import card_job
 from mcmcpdf.studies.closure.pseudo_data import fit_near
 from mcmcpdf.studies.methods.disagreement import UNEXPLAINED, disagreements
+from mcmcpdf.studies.methods.findings import Findings
 from mcmcpdf.studies.methods.intervals import Intervals
 from mcmcpdf.studies.methods.variations import classify, variation_errors
 from tests.output.test_report import assert_text_is_clear

@@ -14,10 +14,10 @@ from mcmcpdf import InputError
 from mcmcpdf.data.dataset import GridProcess
 from mcmcpdf.output.drawing import STYLE, draw
 from mcmcpdf.output.lhapdf.export import export_set
+from mcmcpdf.output.page.section import Subject
+from mcmcpdf.output.page.writing import SECTIONS, write_report
 from mcmcpdf.output.plot import Plot
 from mcmcpdf.output.report import goodness, marginals, overview
-from mcmcpdf.output.report.page import SECTIONS, write_report
-from mcmcpdf.output.report.section import Subject
 from mcmcpdf.output.table import bracketed, plus_minus
 from tests.run.harness import run
 

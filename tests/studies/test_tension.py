@@ -6,7 +6,7 @@ import pytest
 import mcmcpdf
 from mcmcpdf.data import Data
 from mcmcpdf.fitting.minima import fit_frozen
-from mcmcpdf.output.report.section import Subject
+from mcmcpdf.output.page.section import Subject
 from mcmcpdf.output.report.tension import tension
 from mcmcpdf.studies.tension import FLAVOURS, X, find_tension
 from tests.model.two_sets import split_card

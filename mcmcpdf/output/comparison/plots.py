@@ -6,11 +6,11 @@ from mcmcpdf.analysis import Interval
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.optimise.envelope import shortfall_probability, simulated_reach
-from mcmcpdf.output.comparison.findings import Findings
+from mcmcpdf.output.page.section import HESSIAN, POSTERIOR, REPLICAS
 from mcmcpdf.output.plot import GREY, Panel, Plot, Series, guide, points
 from mcmcpdf.output.report.pdfs import LABELS, X, band_plots
-from mcmcpdf.output.report.section import HESSIAN, POSTERIOR, REPLICAS
 from mcmcpdf.studies.methods.comparison import Comparison
+from mcmcpdf.studies.methods.findings import Findings
 from mcmcpdf.studies.methods.intervals import Intervals
 
 STYLES = {

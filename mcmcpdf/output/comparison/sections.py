@@ -1,12 +1,12 @@
 """The sections of the comparison's own page, and its one section of the report."""
 
 from mcmcpdf.output.comparison import plots, tables
-from mcmcpdf.output.comparison.findings import Findings
+from mcmcpdf.output.page.section import Section, Subject
 from mcmcpdf.output.plot import Plot
-from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.output.table import Table
 from mcmcpdf.studies.methods.comparison import Comparison
 from mcmcpdf.studies.methods.disagreement import disagreements
+from mcmcpdf.studies.methods.findings import Findings
 
 
 def report_section(subject: Subject) -> Section:

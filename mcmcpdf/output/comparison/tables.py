@@ -9,11 +9,11 @@ import numpy as np
 from mcmcpdf.analysis import ONE_SIGMA
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
 from mcmcpdf.inference.optimise.hessian import eigenvectors
-from mcmcpdf.output.comparison.findings import Findings
 from mcmcpdf.output.table import Table, asymmetric, plus_minus
 from mcmcpdf.studies import normalisation_bias
 from mcmcpdf.studies.methods.comparison import Comparison
 from mcmcpdf.studies.methods.disagreement import THRESHOLD, UNEXPLAINED, Disagreement
+from mcmcpdf.studies.methods.findings import Findings
 from mcmcpdf.studies.methods.intervals import CONTOUR_POINTS
 
 Text = list[str | Table]

@@ -4,8 +4,8 @@ import numpy as np
 
 from mcmcpdf.analysis import Interval, gamma_method, scan_bins
 from mcmcpdf.arrays import Array
+from mcmcpdf.output.page.section import Section, Subject
 from mcmcpdf.output.plot import BLACK, GREY, Panel, Plot, Series, band, guide, points
-from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.store import StoredResult
 
 TRACED_CHAINS = 4

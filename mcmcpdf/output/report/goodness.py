@@ -6,6 +6,7 @@ from mcmcpdf.analysis import Interval, interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.data.dataset import DataSet, DisProcess
 from mcmcpdf.model.likelihood.gaussian import Chi2Parts
+from mcmcpdf.output.page.section import HESSIAN, POSTERIOR, Section, Subject
 from mcmcpdf.output.plot import (
     BLACK,
     Panel,
@@ -19,7 +20,6 @@ from mcmcpdf.output.plot import (
     points,
 )
 from mcmcpdf.output.report.marginals import chi2_density
-from mcmcpdf.output.report.section import HESSIAN, POSTERIOR, Section, Subject
 from mcmcpdf.output.text.summary import chi2_table
 from mcmcpdf.studies.goodness import POOR_P_VALUE
 

@@ -7,8 +7,7 @@ import numpy as np
 
 from mcmcpdf.analysis import ONE_SIGMA, gamma_method
 from mcmcpdf.arrays import Array
-from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, bulk_limits, gaussian, histogram
-from mcmcpdf.output.report.section import (
+from mcmcpdf.output.page.section import (
     FIRST_OVERLAY,
     HESSIAN,
     POSTERIOR,
@@ -17,6 +16,7 @@ from mcmcpdf.output.report.section import (
     Subject,
     samples_label,
 )
+from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, bulk_limits, gaussian, histogram
 from mcmcpdf.output.table import plus_minus
 from mcmcpdf.studies.members import has_hessian
 from mcmcpdf.studies.result import Result

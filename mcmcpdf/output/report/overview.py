@@ -1,6 +1,6 @@
 """The verdict, the parameter tables and the settings."""
 
-from mcmcpdf.output.report.section import Section, Subject
+from mcmcpdf.output.page.section import Section, Subject
 from mcmcpdf.output.table import Table
 from mcmcpdf.output.text.goodness import goodness_note
 from mcmcpdf.output.text.summary import prior_notes, run_notes, summary_tables

@@ -6,8 +6,7 @@ import numpy as np
 
 from mcmcpdf.analysis import Interval, interval, most_probable
 from mcmcpdf.arrays import Array
-from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, band, bulk_limits, histogram
-from mcmcpdf.output.report.section import (
+from mcmcpdf.output.page.section import (
     FIRST_OVERLAY,
     HESSIAN,
     POSTERIOR,
@@ -16,6 +15,7 @@ from mcmcpdf.output.report.section import (
     Subject,
     samples_label,
 )
+from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, band, bulk_limits, histogram
 from mcmcpdf.output.table import Table, bracketed
 from mcmcpdf.studies.ensemble import Ensemble
 from mcmcpdf.studies.members import has_hessian, hessian_members, uncertainty

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mcmcpdf.output.page.section import Section, Subject
 from mcmcpdf.output.plot import Panel, Plot, Series, guide
 from mcmcpdf.output.report.pdfs import LABELS
-from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.output.text.tension import findings, tension_tables
 from mcmcpdf.studies.tension import FLAVOURS, MOST_SETS, Tension, X, find_tension
 

@@ -10,9 +10,9 @@ import jinja2
 from mcmcpdf.arrays import Map
 from mcmcpdf.errors import InputError
 from mcmcpdf.output.comparison.sections import report_section
+from mcmcpdf.output.page.section import Section, Subject
 from mcmcpdf.output.plot import Plot, render
 from mcmcpdf.output.report import chains, goodness, marginals, overview, pdfs, tension
-from mcmcpdf.output.report.section import Section, Subject
 from mcmcpdf.output.table import Table
 from mcmcpdf.store.files import published
 
