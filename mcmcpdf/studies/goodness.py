@@ -12,7 +12,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.network_replicas import NETWORK_BLOCK
 from mcmcpdf.fitting.replicas import replica_data
-from mcmcpdf.model.likelihood.gaussian import Whitening
+from mcmcpdf.model.likelihood.whitening import Whitening
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.studies.breakdown import Breakdown, chi2_by_set
 from mcmcpdf.studies.precision import Precision

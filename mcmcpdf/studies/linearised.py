@@ -49,7 +49,8 @@ def linearise(posterior: Posterior, directions: Directions) -> LinearModel:
     """Its parameters are the directions, and then the correlated errors."""
     predictions, slopes = directions.expand(posterior.predictions)
     frozen = posterior.errors.frozen(predictions)
-    errors = np.sqrt(frozen.constant)
+    # The model divides by the own errors. This floor changes a point's total variance by 1e-10 at most.
+    errors = np.maximum(np.sqrt(frozen.constant), 1e-5 * frozen.point_errors(frozen.measured))
     design = np.hstack([slopes, frozen.absolute]) / errors[:, None]
     return LinearModel(
         (posterior.values - predictions) / errors, design, predictions / errors, posterior.data.slices

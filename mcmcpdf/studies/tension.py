@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 from mcmcpdf.analysis.tension import SetTest, Suspect
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.likelihood.gaussian import Whitening
+from mcmcpdf.model.likelihood.whitening import Whitening
 from mcmcpdf.studies.ensemble import Ensemble
 from mcmcpdf.studies.linearised import Directions, linearise
 from mcmcpdf.studies.result import Result

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mcmcpdf.analysis import IntervalKind
-from mcmcpdf.output.lhapdf.reader import LhapdfSet
 from mcmcpdf.output.plot import Plot
 from mcmcpdf.output.table import Table
+from mcmcpdf.studies.published.pdf_set import LhapdfSet
 from mcmcpdf.studies.result import Result
 
 # Each method keeps its look in all figures; overlaid runs and sets follow.
