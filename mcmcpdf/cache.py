@@ -7,7 +7,6 @@ import contextlib
 import functools
 import hashlib
 import os
-import uuid
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -16,6 +15,8 @@ from typing import Any, TypeVar
 import numpy as np
 import platformdirs
 
+from mcmcpdf.files.atomic import PARTIAL, atomic
+from mcmcpdf.records import digest as digest
 from mcmcpdf.records import pack, unpack
 
 T = TypeVar("T")
@@ -25,24 +26,17 @@ MAX_BYTES = 2 * 1024**3
 DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile)
 
 # The code that cached values can depend on.
-_SOURCES = ("cache.py", "records.py", "card/**/*.py", "data/**/*.py", "theory/**/*.py")
-_ENTRY_PATTERN = "*-" + "[0-9a-f]" * 64 + ".*"
+_SOURCES = ("cache.py", "records.py", "files/**/*.py", "card/**/*.py", "data/**/*.py", "theory/**/*.py")
+_ENTRY_PATTERNS = ("*-" + "[0-9a-f]" * 64 + ".*", f".*-*{PARTIAL}")
 
 
 def cache_folder() -> Path:
+    """MCMCPDF_CACHE, or else the user's usual folder for caches."""
     return Path(os.environ.get("MCMCPDF_CACHE") or platformdirs.user_cache_dir("mcmcpdf")).expanduser()
 
 
-def digest(value: Any) -> str:
-    """The SHA-256 of anything that `pack` takes."""
-    hashed = hashlib.sha256()
-    for array in pack(value).values():
-        hashed.update(f"{array.dtype.str}{array.shape}".encode())
-        hashed.update(array.tobytes())
-    return hashed.hexdigest()
-
-
 def file_digest(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -58,7 +52,7 @@ def cached(kind: str, key_parts: Any, compute: Callable[[], T]) -> T:
     """The value stored for `key_parts`, or else `compute()`. Both are anything that `pack` takes."""
     path = cache_folder() / f"{kind}-{digest((code_version(), key_parts))}.npz"
     with contextlib.suppress(*DAMAGE), path.open("rb") as file, np.load(file) as arrays:
-        return unpack(arrays)
+        return unpack(arrays, this_code_only=True)
     value = compute()
     with contextlib.suppress(OSError):
         _store(path, value)
@@ -68,19 +62,14 @@ def cached(kind: str, key_parts: Any, compute: Callable[[], T]) -> T:
 
 def _store(path: Path, value: Any) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_suffix(f".{uuid.uuid4().hex}")
-    try:
-        with temporary.open("xb") as file:
-            arrays: dict[str, Any] = pack(value)
-            np.savez(file, **arrays)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    arrays: dict[str, Any] = pack(value, this_code_only=True)
+    with atomic(path, sync=False) as temporary, temporary.open("xb") as file:
+        np.savez(file, **arrays)
 
 
 def _prune(folder: Path) -> None:
     """Delete the oldest entries beyond MAX_BYTES."""
-    entries = [(path, path.stat()) for path in folder.glob(_ENTRY_PATTERN)]
+    entries = [(path, path.stat()) for pattern in _ENTRY_PATTERNS for path in folder.glob(pattern)]
     total = 0
     for path, status in sorted(entries, key=lambda entry: -entry[1].st_mtime):
         total += status.st_size

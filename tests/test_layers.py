@@ -6,14 +6,14 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "mcmcpdf"
-LEAVES = {"errors", "arrays", "records", "files"}
+LEAVES = {"errors", "arrays", "records", "files", "upgrade"}
 PHYSICS = {"card", "cache", "data", "theory"}
 FITTING = PHYSICS | {"inference", "analysis", "model", "fitting"}
 ALLOWED = {
-    "card": set(),
+    "card": {"cache"},
     "data": {"card", "cache"},
     "theory": PHYSICS,
-    "inference": set(),
+    "inference": {"analysis"},
     "analysis": set(),
     "model": FITTING,
     "fitting": FITTING,

@@ -63,7 +63,7 @@ def time_phases(session: Session, folder: Path, path: str) -> dict[str, Any]:
     piece = save_piece(folder, range(1), range(1), {str(column): [0.0] for column in range(quantities + 3)})
     start = time.process_time()
     for _ in range(100):
-        piece.read("0")
+        piece.read(["0"])
     opening = (time.process_time() - start) / 100
     peaks = [peak_megabytes(None)]
     everyone = [(worker, None) for worker in range(session.pool.size)]

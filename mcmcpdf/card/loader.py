@@ -1,23 +1,27 @@
-"""From a YAML file to a `Card`, or to one message that names file, line and key."""
+"""From a YAML file or a dict to a `Card`, or to one message that names file, line and key."""
 
+import difflib
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from mcmcpdf.card.card import Card
+from mcmcpdf.card.extending import EXTENDS, CardTree
 from mcmcpdf.errors import InputError
-from mcmcpdf.files.text import MEGABYTE, nearest, parse_number, quoted
-from mcmcpdf.files.yaml_tree import Lines, read_yaml
+from mcmcpdf.files.text import quoted
 
-MAX_CARD_BYTES = MEGABYTE
-MAX_CARD_ENTRIES = 20_000
+# The path of a card, or what its YAML would hold. Paths in a dict start at the working directory.
+CardSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+
+VARIATIONS = "variations"
+MAX_VARIATIONS = 100
 
 _LISTED_KEYS = 3
-_INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
 _LEADING_PLACE = re.compile(r"(\w+(?:\.\w+|\[\d+\])+):? ")
 _CAUSES = {
     "model_type": "should be a mapping of keys to values",
@@ -32,39 +36,51 @@ _CAUSES = {
 }
 
 
-def load_card(path: str | os.PathLike[str]) -> Card:
-    path = Path(path)
-    lines: Lines = {}
-    tree = read_yaml(path, MAX_CARD_BYTES, _convert, lines)
-    if not isinstance(tree, dict):
-        raise InputError(f"{path}: a run card is a YAML mapping with the keys data, pdfs and parameters")
-    if len(lines) > MAX_CARD_ENTRIES:
-        raise InputError(f"{path}: more than the limit of {MAX_CARD_ENTRIES} entries")
+def load_card(source: CardSource, on_top: Mapping[str, Any] | None = None) -> Card:
+    """The validated card. The keys `on_top` are merged into it like those of a card that extends it."""
+    tree = CardTree(source)
+    keys = tree.merged(tree.keys, dict(on_top or {}))
+    card = _validated(tree, keys)
+    variations = {
+        name: _validated(tree, tree.merged(keys, entry), f" (in {VARIATIONS}.{name[:200]})")
+        for name, entry in _variations(tree, keys).items()
+    }
+    return card.model_copy(update={VARIATIONS: variations}) if variations else card
+
+
+def card_files(source: CardSource) -> list[Path]:
+    """The card's own file, and those that it extends."""
+    return CardTree(source).files
+
+
+def _variations(tree: CardTree, keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    found = keys.get(VARIATIONS) or {}
+    if not isinstance(found, dict) or len(found) > MAX_VARIATIONS:
+        cause = f"should be a mapping of at most {MAX_VARIATIONS} names to the keys that each changes"
+        raise InputError(f"{tree.origin(keys, VARIATIONS)}: {VARIATIONS}: {cause}")
+    for name, entry in found.items():
+        if not (isinstance(entry, dict) and entry) or entry.keys() & {EXTENDS, VARIATIONS}:
+            cause = f"should be a mapping of the keys that it changes, other than {EXTENDS} and {VARIATIONS}"
+            raise InputError(f"{tree.origin(found, name)}: {VARIATIONS}.{str(name)[:200]}: {cause}")
+    return {str(name): entry for name, entry in found.items()}
+
+
+def _validated(tree: CardTree, keys: dict[str, Any], remark: str = "") -> Card:
     try:
-        return Card.model_validate(tree, context={"folder": path.absolute().parent})
+        own = {key: value for key, value in keys.items() if key != VARIATIONS}
+        return Card.model_validate(own, context={"folder": tree.folder})
     except ValidationError as error:
-        raise InputError(_describe(path, tree, lines, error.errors(include_url=False))) from None
+        raise InputError(_describe(tree, keys, error.errors(include_url=False)) + remark) from None
 
 
-def _convert(text: str) -> Any:
-    """Numbers and null. `true` stays text, which switches accept and numbers do not."""
-    if _INTEGER.fullmatch(text):
-        return int(text)
-    if text in ("null", "Null", "NULL", "~"):
-        return None
-    number = parse_number(text)
-    return text if number is None else number
-
-
-def _describe(path: Path, tree: Any, lines: Lines, errors: list[ErrorDetails]) -> str:
+def _describe(tree: CardTree, keys: dict[str, Any], errors: list[ErrorDetails]) -> str:
     """Of the complaints about the first bad entry (one per type that it could have), the most specific."""
-    located = [(error, *_locate(tree, lines, _steps(error))) for error in errors[:100]]
+    located = [(error, *_locate(tree, keys, _steps(error))) for error in errors[:100]]
     first = located[0][1]
-    error, place, line = max(
+    error, place, where = max(
         (entry for entry in located if entry[1].startswith(first)),
         key=lambda entry: (len(entry[1]), not entry[0]["type"].endswith(("_type", "_parsing"))),
     )
-    where = f"{path}, line {line}" if line else str(path)
     cause = _cause(error)
     is_placed = cause.startswith((place, re.sub(r"\[(\d+)]", r".\1", place)))
     return f"{where}: {cause}" if is_placed else f"{where}: {place[:200]}: {cause}"
@@ -79,15 +95,15 @@ def _steps(error: ErrorDetails) -> tuple[str | int, ...]:
     return error["loc"]
 
 
-def _locate(node: Any, lines: Lines, steps: tuple[str | int, ...]) -> tuple[str, int | None]:
+def _locate(tree: CardTree, node: Any, steps: tuple[str | int, ...]) -> tuple[str, str]:
     """Follow the steps that exist in the file; the others name pydantic's attempts at a union."""
-    place, line = "", None
+    place, where = "", tree.name
     for step in steps:
         if (isinstance(node, dict) and step in node) or (isinstance(node, list) and step in range(len(node))):
             place += f"[{step}]" if isinstance(node, list) else f".{step}"
-            line = lines.get((id(node), step), line)
+            where = tree.origin(node, step, where)
             node = node[step]  # type: ignore[index]
-    return place.removeprefix("."), line
+    return place.removeprefix("."), where
 
 
 def _cause(error: ErrorDetails) -> str:
@@ -95,9 +111,8 @@ def _cause(error: ErrorDetails) -> str:
     if kind == "missing":
         return f"the key '{error['loc'][-1]}' is missing"
     if kind == "unknown_key":
-        key, valid = error["ctx"]["key"], error["ctx"]["valid"]
-        listed = f" (of {', '.join(valid)})" if 1 < len(valid) <= _LISTED_KEYS else ""
-        return f"unknown key; the nearest valid one is '{nearest(key, valid)}'{listed}"
+        further = () if error["loc"] else (EXTENDS,)
+        return _unknown_key(str(error["ctx"]["key"]), (*error["ctx"]["valid"], *further))
     if kind == "union_tag_invalid":
         return f"its kind should be one of {error['ctx']['expected_tags']}, not {quoted(value['kind'])}"
     if kind == "value_error":
@@ -106,3 +121,11 @@ def _cause(error: ErrorDetails) -> str:
         return "has no value"
     cause = _CAUSES.get(kind) or re.sub(r"^\w+ (?=should)| after validation", "", message)
     return cause if isinstance(value, dict | list) else f"{cause}, not {quoted(value)}"
+
+
+def _unknown_key(key: str, valid: tuple[str, ...]) -> str:
+    by_lower_case = {each.lower(): each for each in valid}
+    if not (similar := difflib.get_close_matches(key.lower()[:200], by_lower_case, n=1)):
+        return f"unknown key; the valid ones here are {', '.join(valid)}"
+    listed = f" (of {', '.join(valid)})" if 1 < len(valid) <= _LISTED_KEYS else ""
+    return f"unknown key; the nearest valid one is '{by_lower_case[similar[0]]}'{listed}"

@@ -1,25 +1,31 @@
-"""From a card to its posterior and to the identity of its job, for any command that distributes work."""
+"""From a card to its posterior, its fit and its job, for any command that distributes work."""
 
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card, load_card
+from mcmcpdf.card.compare import card_settings, changes, content, files_named
+from mcmcpdf.card.loader import card_files
 from mcmcpdf.data import Data, load_data
+from mcmcpdf.data.dataset import GridProcess
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.likelihood.errors import check_effect
 from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.records import format_1_digest
 from mcmcpdf.run.parallel.session import Session
-from mcmcpdf.store.job import CHECKPOINT_FORMAT, Job, content, flatten
+from mcmcpdf.store.job import Job
 
 if TYPE_CHECKING:  # `predict` should not wait for the minimisers.
     from mcmcpdf.fitting.minima import Fit
 
 _TARGETS = ("sampler.chains", "sampler.draws", "replicas.count")
+_LABELS = {"command": "the command", "parameter_order": "the order of the parameters"}
 
 
 def load_card_to_fit(path: Path, networks: bool = False) -> Card:
+    """The card, refused if it has nothing to fit."""
     card = load_card(path)
     if card.network and not networks:
         raise InputError(f"{path}: pdfs.network: networks are fitted to replicas only; use `mcmcpdf run`")
@@ -28,14 +34,26 @@ def load_card_to_fit(path: Path, networks: bool = False) -> Card:
     return card
 
 
+def read_card(session: Session, path: Path, seed: int | None = None, networks: bool = False) -> Card:
+    """The card of a job that writes to a folder, with the command line's seed if there is one."""
+    card = load_card_to_fit(path, networks)
+    session.inputs += card_files(path)
+    return card if seed is None else card.model_copy(update={"seed": seed})
+
+
 def posterior_of(session: Session, card: Card) -> Posterior:
+    """The card's posterior, with its data read and its operator built by the session's workers."""
     return build_posterior(session, card, read_data(session, card))
 
 
 def read_data(session: Session, card: Card) -> Data:
+    """The card's data, one set a task."""
     with session.phase("data", saved=False) as map:
         data = load_data(card.data, map=map)
     check_effect(card, data)
+    processes = [each.process for each in data.sets if isinstance(each.process, GridProcess)]
+    session.inputs += [Path(grid.path) for each in processes for grids in each.operands for grid in grids]
+    session.inputs += files_named(card)
     return data
 
 
@@ -67,19 +85,17 @@ def fit_posterior(session: Session, posterior: Posterior, label: str = "") -> tu
 
 def card_job(command: str, card: Card, data: Data) -> Job:
     """The identity of a job on this card. Data sets count by their content, wherever their files lie."""
-    sets = [
-        {"cuts": entry.cuts, "points": content(fingerprint)}
-        for entry, fingerprint in zip(card.data.sets, data.fingerprint(), strict=True)
-    ]
-    settings = flatten(
-        card.model_dump()
-        | {
-            "data": {"cuts": card.data.cuts.model_dump(), "sets": sets},
-            "the order of the parameters": list(card.free_names),
-            "the command": command,
-            "the checkpoint format": CHECKPOINT_FORMAT,
-        }
-    )
+    fingerprints = data.fingerprint()
+    settings = card_settings(card, fingerprints)
+    unsaid = changes(card_settings(card, fingerprints, defaults=False), settings)
+    defaults = {change.key for change in unsaid} | {key for key, value in settings.items() if value is None}
+    settings |= {"parameter_order": list(card.free_names), "command": command}
     targets = {name: settings.pop(name, None) for name in _TARGETS}
     labels = {f"data.sets.{at}.points": f"data set {each.name}" for at, each in enumerate(data.sets)}
-    return Job(settings, targets, labels)
+    former_hashes = cache(partial(_format_1_hashes, data))
+    return Job(settings, targets, labels | _LABELS, frozenset(defaults), format_1_hashes=former_hashes)
+
+
+def _format_1_hashes(data: Data) -> dict[str, str]:
+    hashes = data.fingerprint(format_1_digest)
+    return {f"data.sets.{at}.points": content(hashed) for at, hashed in enumerate(hashes)}

@@ -1,67 +1,95 @@
 """The `closure` command's work: one experiment a task, resumed from the folder's checkpoints."""
 
+import json
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from mcmcpdf.arrays import Array
-from mcmcpdf.cache import digest
+from pydantic_core import to_json
+
+from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
+from mcmcpdf.card.compare import card_settings, content
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.records import digest, format_1_digest
 from mcmcpdf.run.building import build_posterior, card_job, read_data
+from mcmcpdf.run.former_defaults import as_started
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store import open_result
-from mcmcpdf.store.folder import checkpoint_folders
-from mcmcpdf.store.job import content, flatten
-from mcmcpdf.studies.closure.experiments import Closure, best_fit, check_plan, prepare, run_experiments
-from mcmcpdf.studies.closure.plan import Plan
-
-# What the command writes beside the checkpoints.
-_FILES = (
-    "closure.json",
-    *(f"closure-{name}.{suffix}" for name in ("coverage", "ranks") for suffix in ("pdf", "csv")),
+from mcmcpdf.store.folder import checkpoint_folders, closure_files
+from mcmcpdf.store.job import Job
+from mcmcpdf.studies.closure.experiments import (
+    Closure,
+    Preparation,
+    best_fit,
+    check_plan,
+    prepare,
+    run_experiments,
 )
-
-
-def _run_truth(folder: Path) -> tuple[Posterior, Array]:
-    if not folder.exists():
-        raise InputError(f"the truth {str(folder)!r} is neither `fit`, `start` nor the folder of a run")
-    with open_result(folder) as result:
-        theta = result.replicas.centre if result.replicas and not result.fit else result.fit.values
-        return Posterior(result.card, result.data, result.state), theta
+from mcmcpdf.studies.closure.plan import Plan
 
 
 def run_closure(
     session: Session, card: Card, output: Path, plan: Plan, truth: str = "fit", overwrite: bool = False
 ) -> Closure:
     """`truth` is `fit`, `start`, or the folder of a run of any card, whose best fit is taken."""
+    card = card if overwrite else as_started(card, output)
     plan = plan.completed(card)
-    other = None if truth in ("fit", "start") else _run_truth(Path(truth))
-    earlier = [output / name for name in _FILES if (output / name).exists()]
-    if earlier and not overwrite and not checkpoint_folders(output):
-        raise InputError(f"{earlier[0]} exists. Choose another folder, or replace it with --overwrite.")
     data = read_data(session, card)
+    job = _with_plan(card_job("closure", card, data), plan).with_settings({"truth": truth})
+    other = None
+    if truth not in ("fit", "start"):
+        job, other = _run_truth(session, job, Path(truth))
     posterior = build_posterior(session, card, data)
     check_plan(posterior, plan)
-    options = vars(plan) | {
-        "experiments": None,
-        "faults": [str(fault) for fault in plan.faults],
-        "truth": content(digest([other[0].card.model_dump_json(exclude={"data"}), other[1]]))
-        if other
-        else truth,
-    }
-    job = card_job("closure", card, data)
-    job = replace(job, settings=job.settings | flatten(options), targets={"experiments": plan.experiments})
     session.use_folder(output, job, overwrite)
+    if (earlier := closure_files(output)) and not overwrite and not checkpoint_folders(output):
+        raise InputError(f"{earlier[0]} exists. Choose another folder, or replace it with --overwrite.")
     posterior = Posterior(card, data, session.remember("operator", lambda _: posterior.state, saved=False))
-    for path in earlier if overwrite else ():
-        path.unlink()
     source, theta = other or (posterior, posterior.start)
     if truth == "fit":
         theta = session.remember("truth", partial(best_fit, posterior))
-    shared = session.remember("warm-up", partial(prepare, posterior, plan, source, theta))
+    shared = _prepared(session, partial(prepare, posterior, plan, source, theta), "posterior" in plan.methods)
     with session.phase("experiments", unit="experiments") as map:
         found = run_experiments(posterior, plan, shared, map)
     session.progress.finish()
     return found
+
+
+def _with_plan(job: Job, plan: Plan) -> Job:
+    options = vars(plan) | {"experiments": None, "faults": [str(fault) for fault in plan.faults]}
+    defaults = [name for name, value in vars(Plan()).items() if getattr(plan, name) == value]
+    return replace(job.with_settings(options, defaults), targets={"experiments": plan.experiments})
+
+
+def _run_truth(session: Session, job: Job, folder: Path) -> tuple[Job, tuple[Posterior, Array]]:
+    """The job with this truth, and the run's posterior and best parameters."""
+    if not folder.exists():
+        raise InputError(f"the truth {str(folder)!r} is neither `fit`, `start` nor the folder of a run")
+    with open_result(folder) as result:
+        session.inputs.append(result.path)
+        theta = result.best_parameters
+        stored = {key: value for key, value in json.loads(result.card_text).items() if key != "data"}
+        former = {"truth": content(format_1_digest([to_json(stored).decode(), theta]))}
+        identity = content(digest([sorted(card_settings(result.card, defaults=False).items()), theta]))
+        with_truth = replace(
+            job.with_settings({"truth": identity}), format_1_hashes=lambda: job.format_1_hashes() | former
+        )
+        return with_truth, (Posterior(result.card, result.data, result.state), theta)
+
+
+def _prepared(session: Session, prepare: Callable[[Map], Preparation], samples: bool) -> Preparation:
+    """The tuning is saved apart, so that a release with other samplers keeps the truth and the quantities."""
+    made: list[Preparation] = []
+
+    def once(map: Map) -> Preparation:
+        if not made:
+            made.append(prepare(map))
+        return made[0]
+
+    shared = session.remember("warm-up", lambda map: replace(once(map), tuning=None))
+    if not samples:
+        return shared
+    return replace(shared, tuning=session.remember("warm-up", lambda map: once(map).tuning, key="tuning"))

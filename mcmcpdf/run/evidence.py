@@ -9,19 +9,21 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
+from mcmcpdf.card.compare import card_settings, changes, in_words
 from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.refinement import BASIS_ERROR_LIMIT, basis_error
 from mcmcpdf.model.posterior import Posterior, PosteriorState
-from mcmcpdf.run.building import card_job, fit_posterior, load_card_to_fit, read_data
+from mcmcpdf.run.building import card_job, fit_posterior, read_card, read_data
+from mcmcpdf.run.former_defaults import as_started
 from mcmcpdf.run.parallel.session import Session
-from mcmcpdf.store.job import Job, flatten
+from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import RESULT_NAME, open_result
 from mcmcpdf.studies.evidence import Evidence, compute_evidence, require_proper_priors
 
 # These options multiply the same normalised likelihood by priors, so a model may differ in them.
-_OF_THE_MODEL = {"error_scales", "offsets"}
+_OF_THE_MODEL = ("likelihood.error_scales*", "likelihood.offsets*")
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,10 @@ def _read(session: Session, path: Path) -> _Model:
     with in_file(path):
         if path.is_dir() or path.suffix == ".h5":
             with open_result(path) as result:
+                session.inputs.append(result.path)
                 require_proper_priors(result.card)
                 return _Model(path, result.card, result.data, result.state, result.fit)
-        card = load_card_to_fit(path)
+        card = read_card(session, path)
         require_proper_priors(card)
         return _Model(path, card, read_data(session, card))
 
@@ -54,20 +57,18 @@ def _require_comparable(first: _Model, other: _Model) -> None:
                     f"{start}, because their data differ: {two.path} lacks the set {data_set.name}, or has "
                     "other points or errors in it"
                 )
-    before, now = (
-        Job(flatten({"likelihood": model.card.likelihood.model_dump(exclude=_OF_THE_MODEL)}), {})
-        for model in (first, other)
-    )
-    if changes := now.changes_from(before):
-        raise InputError(f"{start}, because their likelihoods are normalised differently: {changes}")
+    found = changes(card_settings(first.card), card_settings(other.card), ignore=_OF_THE_MODEL)
+    if differences := in_words([change for change in found if change.key.startswith("likelihood.")]):
+        raise InputError(f"{start}, because their likelihoods are normalised differently: {differences}")
 
 
-def _job(models: Sequence[_Model]) -> Job:
-    settings: dict[str, object] = {}
+def _job(models: Sequence[_Model], continued: Path | None) -> Job:
+    jobs = {}
     for number, model in enumerate(models, 1):
-        own = card_job("evidence", model.card, model.data).settings | {"being a run": bool(model.state)}
-        settings |= {f"{name} of model {number}": value for name, value in own.items()}
-    return Job(settings, {})
+        prefix = f"models.{number}."
+        card = as_started(model.card, continued, prefix) if continued else model.card
+        jobs[prefix] = card_job("evidence", card, model.data).with_settings({"is_run": bool(model.state)})
+    return Job.joined(jobs)
 
 
 def _in_order(values: Array, of: Data, like: Data) -> Array:
@@ -99,7 +100,7 @@ def compare_models(
     if output:
         if (output / RESULT_NAME).exists():
             raise InputError(f"{output} holds a run: choose another folder for the checkpoints")
-        session.use_folder(output, _job(models), overwrite)
+        session.use_folder(output, _job(models, None if overwrite else output), overwrite)
     found, t0 = [], None
     for number, model in enumerate(models, 1):
         state = session.remember(f"operator-{number}", partial(_state, model), saved=False)

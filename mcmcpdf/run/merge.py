@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.card.compare import NOT_OF_THE_MODEL, matches
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.run.building import card_job
 from mcmcpdf.run.collector import check_chains, with_basis_error
 from mcmcpdf.run.networks import network_contents
 from mcmcpdf.run.parallel.session import Session
@@ -26,9 +28,10 @@ class _ResultPiece(Piece):
 
     first_row: int
 
-    def read(self, column: str) -> Array:
+    def read(self, columns: Sequence[str]) -> list[Array]:
+        rows = slice(self.first_row, self.first_row + len(self.chains))
         with open_result(self.path) as result:
-            return result.column(column, True, slice(self.first_row, self.first_row + len(self.chains)))
+            return [result.column(column, True, rows) for column in columns]
 
 
 def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrite: bool) -> None:
@@ -36,22 +39,20 @@ def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrit
     with contextlib.ExitStack() as stack:
         results = [stack.enter_context(open_result(source)) for source in sources]
         seeds = _distinct_seeds(results)
-        if any(result.path.resolve().parent == output.resolve() for result in results):
-            raise InputError(f"{output} is one of the runs to merge: choose another output folder")
-        settings = _common_model(results) | {"the command": "merge", "the list of merged seeds": list(seeds)}
+        session.inputs += [result.path for result in results]
+        model = _common_model(results).with_settings({"merged_seeds": list(seeds)})
         replicas = _joined_replicas(results)
         count = len(replicas.theta) if replicas else 0
         if replicas and (first := results[0]).card.network:
-            folder = session.use_folder(output, job := Job(settings, {"replicas.count": count}), overwrite)
+            job = dataclasses.replace(model, targets={"replicas.count": count})
+            folder = session.use_folder(output, job, overwrite)
             contents = network_contents(Posterior(first.card, first.data, first.state), replicas, job, seeds)
             folder.begin()
             write_result(folder.result, contents, session.pool.together)
             return
         chains = _joined_chains(results)
-        job = Job(
-            settings,
-            {"sampler.chains": len(chains.chains), "sampler.draws": chains.draws, "replicas.count": count},
-        )
+        targets = {"sampler.chains": len(chains.chains), "sampler.draws": chains.draws}
+        job = dataclasses.replace(model, targets={**targets, "replicas.count": count})
         folder = session.use_folder(output, job, overwrite)
         require_room(output, len(chains.names), len(chains.chains), chains.draws, count)
         best = min(results, key=lambda result: result.fit.chi2)
@@ -86,19 +87,19 @@ def _distinct_seeds(results: Sequence[StoredResult]) -> tuple[int, ...]:
     return tuple(owners)
 
 
-def _common_model(results: Sequence[StoredResult]) -> dict[str, object]:
+def _common_model(results: Sequence[StoredResult]) -> Job:
     """The settings that define the posterior. The seed, the sampler and starting values may differ."""
 
     def model(result: StoredResult) -> Job:
-        free = ("seed", "sampler.", "the command", "the list of merged seeds")
-        settings = result.job.settings.items()
-        return Job({k: v for k, v in settings if not (k.startswith(free) or k.endswith(".start"))}, {})
+        job = card_job("merge", result.card, result.data)
+        settings = {key: value for key, value in job.settings.items() if not matches(key, NOT_OF_THE_MODEL)}
+        return dataclasses.replace(job, settings=settings, targets={})
 
     first = model(results[0])
     for result in results[1:]:
         if changes := model(result).changes_from(first):
             raise InputError(f"{result.path} is not a run of the model of {results[0].path}: {changes}")
-    return first.settings
+    return first
 
 
 def _joined_chains(results: Sequence[StoredResult]) -> ChainTable:

@@ -14,6 +14,7 @@ from mcmcpdf.fitting.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior, read_data
 from mcmcpdf.run.collector import some_draws, with_basis_error
+from mcmcpdf.run.former_defaults import as_started
 from mcmcpdf.run.networks import run_networks
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room_for_card
@@ -29,6 +30,7 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
     """Bring `output` to what the card asks for. A folder that is already there stays untouched."""
     if card.network and target_ess:
         raise InputError("--target-ess is for chains, and a network card has none: raise replicas.count")
+    card = card if overwrite else as_started(card, output)
     draws = FIRST_DRAWS if target_ess else card.sampler.draws or FIRST_DRAWS
     if not (output / RESULT_NAME).exists():  # Otherwise there may be nothing left to do.
         require_room_for_card(output, card, draws)
@@ -71,7 +73,8 @@ def _earlier_result(folder: Folder, target_ess: float | None) -> tuple[bool, int
     """Whether the folder's result is what this job would write, and its draws per chain."""
     try:
         with open_result(folder.path) as result:
-            return (result.job, result.target_ess) == (folder.job, target_ess), result.cut + result.draws
+            reached = (result.job.targets, result.target_ess) == (folder.job.targets, target_ess)
+            return reached, result.cut + result.draws
     except InputError:
         return False, 0
 

@@ -23,7 +23,7 @@ from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import RESULT_NAME, open_result
 from mcmcpdf.store.status import DONE, Status, read_status
 
-_DRAWS_TO_READ = 300_000  # of each quantity, so that looking at a large run stays quick
+_VALUES_TO_READ = 3_000_000  # so that looking at a large run stays quick
 _LEAST_CHAINS = 4
 _ATTEMPTS = 3  # The job may replace a checkpoint while it is being read.
 
@@ -49,17 +49,9 @@ def look_at(folder: Path) -> dict[str, Any]:
     return _report("running" if running else "stopped", status, draws, mixing)
 
 
-def status_text(seen: dict[str, Any]) -> str:
-    """What `look_at` found, for people."""
-    status = Status(*(seen[field] for field in Status._fields))
-    rows = {
-        "state": seen["state"],
-        "phase": line_of(status),
-        "draws saved": f"{seen['draws_done']:,}",
-        "acceptance": seen["acceptance"] is not None and f"{seen['acceptance']:.3f}",
-        "split R-hat": seen["r_hat"] is not None and f"{seen['r_hat']:.4f}",
-    }
-    return "\n".join(f"{label:<13}{text}" for label, text in rows.items() if text)
+def phase_line(seen: dict[str, Any]) -> str:
+    """The line of progress that the job itself would print, from what `look_at` found."""
+    return line_of(Status(*(seen[field] for field in Status._fields)))
 
 
 def _report(state: str, status: Status, draws: int, mixing: dict[str, float]) -> dict[str, Any]:
@@ -80,12 +72,13 @@ def _mixing(saved: list[Piece], chains: int) -> dict[str, float]:
     pieces, draws = unbroken(saved)
     if not pieces:
         return {}
-    rows = pieces[0].chains[
-        : min(chains - pieces[0].chains.start, max(_DRAWS_TO_READ // draws, _LEAST_CHAINS))
-    ]
-    table = ChainTable(pieces[0].parameter_names(), tuple(pieces), rows, draws)
+    names = pieces[0].parameter_names()
+    most = max(_VALUES_TO_READ // (draws * len(names)), _LEAST_CHAINS)
+    rows = pieces[0].chains[: min(chains - pieces[0].chains.start, most)]
+    table = ChainTable(names, tuple(pieces), rows, draws)
     cut = min(analysis.thermalisation_cut(table.read(stat_column("lp"))).cut, draws // 2)
+    columns = table.read_columns([parameter_column(name) for name in table.names])
     verdict = analysis.quick_check(
-        {name: table.read(parameter_column(name))[:, cut:] for name in table.names}
+        {name: each[:, cut:] for name, each in zip(table.names, columns, strict=True)}
     )
     return {"acceptance": float(table.read(stat_column("accepted")).mean()), "r_hat": verdict.r_hat}

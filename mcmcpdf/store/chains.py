@@ -18,10 +18,12 @@ _FILE_NAME = re.compile(r"(\d+)-(\d+)_(\d+)-(\d+)\.npz")
 
 
 def parameter_column(name: str) -> str:
+    """Where a parameter's draws lie, in a checkpoint and in result.h5."""
     return f"posterior/{name}"
 
 
 def stat_column(name: str) -> str:
+    """Where one of STATS lies, in a checkpoint and in result.h5."""
     return f"sample_stats/{name}"
 
 
@@ -33,9 +35,10 @@ class Piece:
     chains: range
     draws: range
 
-    def read(self, column: str) -> Array:
+    def read(self, columns: Sequence[str]) -> list[Array]:
+        """Each column, (chain, draw). Opening the file costs as much as it has columns, so ask at once."""
         with np.load(self.path) as arrays:
-            return arrays[column]
+            return [arrays[column] for column in columns]
 
     def parameter_names(self) -> tuple[str, ...]:
         prefix = parameter_column("")
@@ -44,6 +47,7 @@ class Piece:
 
 
 def save_piece(checkpoints: Path, chains: range, draws: range, columns: Mapping[str, Array]) -> Piece:
+    """Write a checkpoint, whose name says which draws of which chains it holds."""
     path = checkpoints / FOLDER / f"{chains.start}-{chains.stop}_{draws.start}-{draws.stop}.npz"
     write_arrays(path, columns)
     return Piece(path, chains, draws)
@@ -96,16 +100,22 @@ class ChainTable:
 
     def read(self, column: str) -> Array:
         """One column, (chain, draw)."""
-        values: Array = np.empty((len(self.chains), self.draws), self.columns[column])
+        return self.read_columns([column])[0]
+
+    def read_columns(self, columns: Sequence[str]) -> list[Array]:
+        """Several columns, for which each piece is opened once."""
+        kinds = self.columns
+        found: list[Array] = [np.empty((len(self.chains), self.draws), kinds[column]) for column in columns]
         for place, piece in self._places():
-            rows, length = values[place].shape
-            values[place] = piece.read(column)[:rows, :length]
-        return values
+            for values, part in zip(found, piece.read(columns), strict=True):
+                rows, length = values[place].shape
+                values[place] = part[:rows, :length]
+        return found
 
     def thetas(self) -> Iterator[tuple[tuple[slice, slice], Array]]:
         """Piece by piece: its place in a (chain, draw) array, and the parameters there."""
         for (rows, draws), piece in self._places():
-            theta = np.stack([piece.read(parameter_column(name)) for name in self.names], axis=-1)
+            theta = np.stack(piece.read([parameter_column(name) for name in self.names]), axis=-1)
             yield (rows, draws), theta[: rows.stop - rows.start, : draws.stop - draws.start]
 
     def first_chains(self, count: int) -> "ChainTable":

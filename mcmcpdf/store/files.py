@@ -1,9 +1,6 @@
-"""Files that appear whole or not at all, whenever the writer is killed."""
+"""Checkpoint files of named arrays. Damage is noticed, and never read as other numbers."""
 
-import contextlib
-import os
-import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,33 +8,18 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.cache import DAMAGE
+from mcmcpdf.files.atomic import atomic
 
-PARTIAL = ".partial"
+published = atomic
 
 _COUNT = "count"  # A zip file's checksums do not cover its list of members.
 
 
-@contextlib.contextmanager
-def published(path: Path) -> Iterator[Path]:
-    """A temporary path beside `path`, which is synced and renamed when the block succeeds."""
-    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:12]}{PARTIAL}")
-    try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    except OSError as error:
-        if error.errno:
-            raise OSError(error.errno, error.strerror, str(path)) from error
-        raise
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """Write the file whole or not at all."""
     path.parent.mkdir(exist_ok=True)
     members: dict[str, Any] = {**arrays, _COUNT: len(arrays)}
-    with published(path) as temporary, temporary.open("wb") as file:
+    with atomic(path) as temporary, temporary.open("wb") as file:
         np.savez(file, **members)
 
 

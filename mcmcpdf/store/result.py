@@ -2,29 +2,35 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import h5py
 import numpy as np
+from pydantic import ValidationError
 
+from mcmcpdf.analysis import Estimate, Verdict
+from mcmcpdf.analysis.diagnostics import Diagnostics
 from mcmcpdf.arrays import Array
+from mcmcpdf.card import Card
+from mcmcpdf.card.stored import stored_card
+from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError
-from mcmcpdf.records import record, unpack
+from mcmcpdf.records import UnknownRecord, record, unpack
 from mcmcpdf.store.chains import parameter_column, stat_column
 from mcmcpdf.store.job import Job
+from mcmcpdf.upgrade import FORMAT_VERSION
 
-if TYPE_CHECKING:
-    from mcmcpdf.card import Card
-    from mcmcpdf.data import Data
+if TYPE_CHECKING:  # A record's module is imported when the record is read.
+    from mcmcpdf.model.posterior import PosteriorState
 
 RESULT_NAME = "result.h5"
-FORMAT_VERSION = 1
 CUT_PREFIX = "warmup_"  # ArviZ's name for draws that precede the posterior's
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class ReplicaTable:
     """Every replica's fit, also those that failed: select with `converged`."""
 
@@ -38,7 +44,7 @@ class ReplicaTable:
     def joined(cls, parts: Sequence[Any], centre: Array, count: int | None = None) -> Self:
         """The first `count` rows of several tables, or of blocks with the same fields."""
         fields = ("theta", "chi2", "converged", "attempts")
-        columns = (np.concatenate([getattr(part, field) for part in parts])[:count] for field in fields)
+        columns = (np.concatenate([getattr(part, name) for part in parts])[:count] for name in fields)
         return cls(**dict(zip(fields, columns, strict=True)), centre=centre)
 
 
@@ -46,12 +52,13 @@ class ReplicaTable:
 class Checks:
     """What the collector found. Without chains there are no estimates, and the acceptance is NaN."""
 
-    verdict: Any  # analysis.Verdict
-    estimates: dict[str, Any]  # an analysis.Estimate for each parameter and for chi2
+    verdict: Any
+    estimates: dict[str, Estimate]  # for each parameter and for chi2
     cut: int
     acceptance: float
     divergent: int
     basis_error: float
+    pdf_values: dict[str, Diagnostics] = field(default_factory=dict)  # the mixing of some values of the PDFs
 
 
 class StoredResult:
@@ -69,6 +76,7 @@ class StoredResult:
         self.seeds: tuple[int, ...] = tuple(json.loads(attributes["seeds"]))
         self.versions: dict[str, str] = json.loads(attributes["versions"])
         self.target_ess: float | None = json.loads(attributes["target_ess"])
+        self.card_text: str = attributes["card"]
         self.job = Job.from_json(attributes["job"])
         self.chains = self._length("posterior/chain")
         self.draws = self._length("posterior/draw")  # per chain, after the cut
@@ -77,37 +85,49 @@ class StoredResult:
     def record(self, name: str) -> Any:
         """The record stored under `name`, or None."""
         group = self._file["records"].get(name)
-        return None if group is None else unpack(group)
+        try:
+            return None if group is None else unpack(group)
+        except UnknownRecord as error:
+            raise InputError(f"{self.path} is damaged, or from a later mcmcpdf: {error}") from None
 
     @cached_property
-    def card(self) -> "Card":
-        from mcmcpdf.card import Card
-
-        return Card.model_validate_json(self._file.attrs["card"])
+    def card(self) -> Card:
+        """The card as it was run, with today's defaults for keys that it does not have."""
+        try:
+            return stored_card(self.card_text)
+        except ValidationError:
+            raise InputError(f"{self.path} is damaged, or its card is from a later mcmcpdf") from None
 
     @cached_property
-    def data(self) -> "Data":
+    def data(self) -> Data:
+        """The sets that were fitted, after cuts."""
         return self.record("data")
 
     @cached_property
-    def state(self) -> Any:
+    def state(self) -> "PosteriorState":
         """With the card and the data, this restores the model: `Posterior(card, data, state)`."""
         return self.record("state")
 
     @cached_property
     def fit(self) -> Any:
+        """None for a run that has replicas only."""
         return self.record("fit")
+
+    @property
+    def best_parameters(self) -> Array:
+        """The best fit, or else the same kind of fit as the replicas', to the real data."""
+        return self.fit.values if self.fit else self._file["replica_stats/centre"][()]
 
     @cached_property
     def checks(self) -> Checks:
         return self.record("checks")
 
     @property
-    def verdict(self) -> Any:
+    def verdict(self) -> Verdict:
         return self.checks.verdict
 
     @property
-    def estimates(self) -> dict[str, Any]:
+    def estimates(self) -> dict[str, Estimate]:
         return self.checks.estimates
 
     @property

@@ -3,7 +3,7 @@
 import json
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
@@ -13,13 +13,16 @@ from typing import Any
 import h5py
 import numpy as np
 
+from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
+from mcmcpdf.files.atomic import atomic
 from mcmcpdf.store.chains import ChainTable
-from mcmcpdf.store.files import published
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.netcdf import add_dimension, add_record, add_variable, reserve_variable
-from mcmcpdf.store.result import CUT_PREFIX, FORMAT_VERSION, Checks, ReplicaTable
+from mcmcpdf.store.result import CUT_PREFIX, Checks, ReplicaTable
+from mcmcpdf.upgrade import FORMAT_VERSION
 
+_BYTES_AT_ONCE = 50_000_000
 _PACKAGES = ("mcmcpdf", "numpy", "scipy", "iminuit", "h5py", "mpi4py", "schwimmbad", "nnpdf-data", "pineappl")
 
 
@@ -40,7 +43,7 @@ class Contents:
 
 def write_result(path: Path, contents: Contents, together: Callable[[Callable[[Any], None]], None]) -> None:
     """`together` calls a function on all workers with their communicator; only an MPI h5py can use that."""
-    with published(path) as temporary:
+    with atomic(path) as temporary:
         # Through a Python file, a full disk is one exception. HDF5's own driver also prints and crashes.
         with temporary.open("w+b") as stream:
             with h5py.File(stream, "w", track_order=True) as file:
@@ -68,12 +71,17 @@ def _fill(path: Path, chains: ChainTable, cut: int, writers: Any | None) -> None
     with h5py.File(path, "r+", locking=False, **driver) as file:
         for block in chains.blocks()[rank::size]:
             rows = slice(block.chains.start, block.chains.stop)
-            for column in chains.columns:
-                values = block.read(column)
+            for column, values in _columns(block):
                 values = values.view(np.int8) if values.dtype == bool else values
                 file[column][rows] = values[:, cut:]
                 if cut:
                     file[CUT_PREFIX + column][rows] = values[:, :cut]
+
+
+def _columns(block: ChainTable) -> Iterator[tuple[str, Array]]:
+    names = list(block.columns)
+    for some in chunks(len(names), max(_BYTES_AT_ONCE // (8 * len(block.chains) * block.draws), 1)):
+        yield from zip(names[some], block.read_columns(names[some]), strict=True)
 
 
 def _lay_out(file: h5py.File, contents: Contents) -> None:

@@ -125,7 +125,7 @@ def test_only_a_regular_file_is_read(tmp_path):
         ("normal", r"should be a mapping such as \{kind: normal"),
         ("{mean: 0, sd: 1}", "the key 'kind' is missing"),
         ("{kind: gaussian}", "one of 'uniform', 'normal', 'log_normal', not 'gaussian'"),
-        ("{kind: normal, mean: 0, sigma: 1}", r"\(of kind, mean, sd\)"),
+        ("{kind: normal, mean: 0, sigma: 1}", "here are kind, mean, sd"),
         ("{kind: normal, mean: 0, sd: 1e-320}", "widths from its prior's centre"),
         ("{kind: log_normal, median: 1e300, sigma: 1e-9}", "widths from its prior's centre"),
     ],

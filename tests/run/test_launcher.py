@@ -7,7 +7,8 @@ from tests.run.harness import TOY, messages, run
 
 # Run as a program, this says whether it loaded MPI.
 WATCHED = (
-    "import atexit, sys; atexit.register(lambda: print('mpi4py' in sys.modules)); import mcmcpdf.__main__"
+    "import atexit, sys; atexit.register(lambda: print('mpi4py' in sys.modules)); "
+    "from mcmcpdf.cli import main; main()"
 )
 
 

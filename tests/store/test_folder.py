@@ -1,16 +1,18 @@
 import numpy as np
 import pytest
 
+from mcmcpdf.card.compare import flatten
 from mcmcpdf.errors import InputError
-from mcmcpdf.store.files import published, read_arrays, write_arrays
+from mcmcpdf.files.atomic import atomic
+from mcmcpdf.store.files import read_arrays, write_arrays
 from mcmcpdf.store.folder import Folder
-from mcmcpdf.store.job import Job, flatten
+from mcmcpdf.store.job import Job
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "file"
     path.write_text("old")
-    with pytest.raises(ZeroDivisionError), published(path) as temporary:
+    with pytest.raises(ZeroDivisionError), atomic(path) as temporary:
         temporary.write_text("new")
         raise ZeroDivisionError
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

@@ -27,7 +27,7 @@ def test_the_checkpoints_are_continued(tmp_path):
     card = shutil.copytree(STORED, tmp_path / "copy") / "card.yaml"
     card.write_text(card.read_text().replace("draws: 50", "draws: 100"))
     job = run("run", card, "-o", card.parent / "run")
-    assert job.returncode == 3 and "fit:" not in job.stderr and "warm-up" not in job.stderr, job.stderr
+    assert job.returncode == 3 and "fit:" not in job.stderr, job.stderr
     before, after = (
         mcmcpdf.load(folder / "run").stored.theta(uncut=True) for folder in (STORED, card.parent)
     )

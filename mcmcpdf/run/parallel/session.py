@@ -32,9 +32,12 @@ T = TypeVar("T")
 
 
 class Session:
+    """The master's side of a command: its workers, its progress and, if it has one, its folder."""
+
     def __init__(self, pool: "Pool", progress: Progress, cleanup: contextlib.ExitStack) -> None:
         self.pool = pool
         self.progress = progress
+        self.inputs: list[Path] = []  # the files read so far, which the output must not replace
         self._cleanup = cleanup
         self._folder: Folder | None = None
 
@@ -43,7 +46,7 @@ class Session:
         from mcmcpdf.store.folder import open_folder
 
         on_loss = partial(stopping.request_stop, "another job that took over the folder")
-        self._folder = self._cleanup.enter_context(open_folder(path, job, overwrite, on_loss))
+        self._folder = self._cleanup.enter_context(open_folder(path, job, overwrite, on_loss, self.inputs))
         return self._folder
 
     @contextlib.contextmanager
