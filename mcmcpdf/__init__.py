@@ -8,12 +8,12 @@ from mcmcpdf.errors import InputError
 if TYPE_CHECKING:
     from mcmcpdf.analysis import estimate, interval
     from mcmcpdf.model.posterior import Posterior
-    from mcmcpdf.output.lhapdf.reader import LhapdfSet
     from mcmcpdf.studies.closure.experiments import closure
     from mcmcpdf.studies.closure.plan import Plan
     from mcmcpdf.studies.closure.pseudo_data import Fault
     from mcmcpdf.studies.ensemble import Ensemble
     from mcmcpdf.studies.methods.comparison import Comparison
+    from mcmcpdf.studies.published.pdf_set import LhapdfSet
     from mcmcpdf.studies.result import Result, load
     from mcmcpdf.studies.reweighting import reweight
 
@@ -38,7 +38,7 @@ _MODULES = {
     "Comparison": "studies.methods.comparison",
     "Ensemble": "studies.ensemble",
     "Fault": "studies.closure.pseudo_data",
-    "LhapdfSet": "output.lhapdf.reader",
+    "LhapdfSet": "studies.published.pdf_set",
     "Plan": "studies.closure.plan",
     "Posterior": "model.posterior",
     "Result": "studies.result",

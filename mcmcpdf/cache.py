@@ -6,16 +6,15 @@ An entry is written under a private name and then renamed, so concurrent jobs ne
 import contextlib
 import functools
 import hashlib
-import os
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import platformdirs
 
 from mcmcpdf.files.atomic import PARTIAL, atomic
+from mcmcpdf.files.data_folders import cache_folder
 from mcmcpdf.records import digest as digest
 from mcmcpdf.records import pack, unpack
 
@@ -28,11 +27,6 @@ DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipF
 # The code that cached values can depend on.
 _SOURCES = ("cache.py", "records.py", "files/**/*.py", "card/**/*.py", "data/**/*.py", "theory/**/*.py")
 _ENTRY_PATTERNS = ("*-" + "[0-9a-f]" * 64 + ".*", f".*-*{PARTIAL}")
-
-
-def cache_folder() -> Path:
-    """MCMCPDF_CACHE, or else the user's usual folder for caches."""
-    return Path(os.environ.get("MCMCPDF_CACHE") or platformdirs.user_cache_dir("mcmcpdf")).expanduser()
 
 
 def file_digest(path: Path) -> str:

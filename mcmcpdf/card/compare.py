@@ -35,7 +35,7 @@ class Change(NamedTuple):
 
 
 def card_settings(card: Card, fingerprints: Sequence[str] = (), defaults: bool = True) -> dict[str, Any]:
-    """All that a card says but its variations, by dotted name. Without `defaults`, only what differs from them.
+    """The card, less its variations, by dotted name. Without `defaults`, only what differs from them.
 
     Data sets count by their cuts and by `Data.fingerprint()`, as `data.sets.N.points`, wherever their files
     lie. Without fingerprints they are left out. A free parameter has `parameters.NAME.start`.
