@@ -4,7 +4,15 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 from pydantic.fields import FieldInfo
 from pydantic_core import PydanticCustomError
 
@@ -53,17 +61,29 @@ def _choices(annotation: Any) -> dict[str, str]:
     return {lower: word for argument in arguments for lower, word in _choices(argument).items()}
 
 
-def _from_card_folder(path: Path, info: ValidationInfo) -> Path:
+class CardText(str):
+    """Text that knows the folder of the file it stands in, since one card may extend another elsewhere."""
+
+    folder: Path
+
+
+def folder_of(given: Any, info: ValidationInfo) -> Path:
+    """Where a relative path starts: at the file that gives it. `given` is the value before validation."""
+    return given.folder if isinstance(given, CardText) else (info.context or {}).get("folder", Path.cwd())
+
+
+def _from_card_folder(given: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Path:
+    path = validate(given)
     if "\0" in str(path):
         raise ValueError("a path cannot hold a NUL character")
     if path.is_absolute():
         return path
-    folder = (info.context or {}).get("folder", Path.cwd())
-    return Path(os.path.realpath(folder / os.path.expanduser(path)))  # noqa: PTH111 (pathlib's can raise)
+    expanded = os.path.expanduser(path)  # noqa: PTH111 (pathlib's can raise)
+    return Path(os.path.realpath(folder_of(given, info) / expanded))
 
 
-# A path in a card: a relative one starts at the card's folder.
-CardPath = Annotated[Path, AfterValidator(_from_card_folder)]
+# A path in a card: a relative one starts at the folder of the file that gives it.
+CardPath = Annotated[Path, WrapValidator(_from_card_folder)]
 
 # A list whose brackets may be left out if it has one entry.
 ONE_OR_MORE = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
