@@ -4,16 +4,18 @@ The convention is Wolff's: τ = 1/2 + Σ ρ(t) over t ≥ 1. Independent draws h
 and the mean of N draws has the variance 2τ σ²/N.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.records import record
 
 WINDOW_FACTOR = 2.0  # Wolff's S
 FFT_VALUES = 1 << 16  # transformed at a time: small enough to stay in the cache
+FEW_LAGS = 16  # up to here, direct sums are quicker than Fourier transforms
 
 
-@record
+@dataclass(frozen=True)
 class GammaMethod:
     """The mean with its error and the integrated autocorrelation time, summed up to the lag `window`."""
 
@@ -30,9 +32,13 @@ class GammaMethod:
         return _windowed_tau(self.rho, window, self.draws)
 
 
-def lag_products(deviations: Array) -> Array:
-    """Σ d[c, i] d[c, i + t] over chains c and draws i, for every lag t."""
+def lag_products(deviations: Array, lags: int) -> Array:
+    """Σ d[c, i] d[c, i + t] over chains c and draws i, for the first `lags` lags t."""
     chains, draws = deviations.shape
+    if lags <= FEW_LAGS:
+        # Zeros between the chains let one dot product serve them all.
+        joined = np.hstack([deviations, np.zeros((chains, lags))]).ravel()
+        return np.array([joined[lag:] @ joined[: len(joined) - lag] for lag in range(lags)])
     size = 1 << (2 * draws - 1).bit_length()
     if 3 * size // 4 >= 2 * draws:
         size = 3 * size // 4
@@ -41,7 +47,7 @@ def lag_products(deviations: Array) -> Array:
     for start in range(0, chains, step):
         parts = np.fft.rfft(deviations[start : start + step], size).view(float)
         power += np.einsum("cf,cf->f", parts, parts).reshape(-1, 2).sum(axis=1)
-    return np.fft.irfft(power, size)[:draws]
+    return np.fft.irfft(power, size)[:lags]
 
 
 def gamma_method(samples: Array) -> GammaMethod:
@@ -54,7 +60,7 @@ def gamma_method(samples: Array) -> GammaMethod:
     if samples.min() == samples.max():
         return GammaMethod(mean, 0.0, 0.5, 0.0, 0, np.ones(1), samples.size)
     lags = np.arange(draws // 2 + 1)
-    gamma = lag_products(samples - mean)[lags] / (chains * (draws - lags))
+    gamma = lag_products(samples - mean, len(lags)) / (chains * (draws - lags))
     rho = gamma / gamma[0]
     window = max(_wolff_window(rho, samples.size), min(positive_lags(rho), len(rho) - 1))
     tau, tau_error = _windowed_tau(rho, window, samples.size)

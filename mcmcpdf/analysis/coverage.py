@@ -1,12 +1,13 @@
 """How repeated experiments' intervals and ranks compare with the truth."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.records import record
 
 
-@record
+@dataclass(frozen=True)
 class Score:
     """`coverage`, its error and `width` are (levels, quantities). Means run over all the quantities."""
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mcmcpdf.analysis.autocorrelation import lag_products, positive_lags
+from mcmcpdf.analysis.autocorrelation import FEW_LAGS, lag_products, positive_lags
 from mcmcpdf.arrays import Array
 from mcmcpdf.records import record
 
@@ -36,9 +36,12 @@ def diagnose(samples: Array) -> Diagnostics:
     if draws < FEWEST_DRAWS or not np.isfinite(samples).all():
         return Diagnostics(chains, draws, np.nan, np.nan, np.nan, np.nan, ())
     halves = np.concatenate([samples[:, : draws // 2], samples[:, -(draws // 2) :]])
-    scores = _normal_scores(halves)
-    folded = _normal_scores(np.abs(halves - np.median(np.sort(halves, None))))
-    edges = np.quantile(np.sort(samples, None), (0.05, 0.95))  # sorting is faster than partitioning
+    order = np.argsort(halves, None)
+    ordered = halves.ravel()[order]
+    scores = _normal_scores(ordered, order).reshape(halves.shape)
+    folded = _normal_scores(*_folded(ordered, order)).reshape(halves.shape)
+    every = np.sort(samples, None) if draws % 2 else ordered  # The halves leave out a middle draw.
+    edges = (every[int(share * (len(every) - 1))] for share in (0.05, 0.95))
     tails = [_effective_size((halves <= edge).astype(float)) for edge in edges]
     return Diagnostics(
         chains=chains,
@@ -75,18 +78,28 @@ def _score_table(size: int) -> Array:
     return ndtri((np.arange(2, 2 * size + 1) / 2 - 3 / 8) / (size + 1 / 4))
 
 
-def _normal_scores(values: Array) -> Array:
-    """Replace values by the normal quantiles of their ranks; ties share their mean rank."""
-    flat = values.ravel()
-    order = np.argsort(flat)
-    ordered = flat[order]
+def _normal_scores(ordered: Array, order: Array) -> Array:
+    """The normal quantiles of the values' ranks, where `ordered` is values[order]. Ties share their rank."""
     edges = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-    scores = np.empty(flat.size)
-    scores[order] = np.repeat(_score_table(flat.size)[edges[:-1] + edges[1:] - 1], np.diff(edges))
-    return scores.reshape(values.shape)
+    scores = np.empty(len(order))
+    scores[order] = np.repeat(_score_table(len(order))[edges[:-1] + edges[1:] - 1], np.diff(edges))
+    return scores
+
+
+def _folded(ordered: Array, order: Array) -> tuple[Array, Array]:
+    """The distances from the median in ascending order, and that order.
+
+    They ascend on each side of the median already, so the stable sort has only two runs to merge.
+    """
+    half = len(order) // 2
+    median = (ordered[half - 1] + ordered[half]) / 2
+    distances = np.concatenate([median - ordered[half - 1 :: -1], ordered[half:] - median])
+    merged = np.argsort(distances, kind="stable")
+    return distances[merged], np.concatenate([order[half - 1 :: -1], order[half:]])[merged]
 
 
 def _r_hat(halves: Array) -> float:
+    """The root of the ratio of all chains' variance to a single chain's."""
     if (halves == halves[:, :1]).all():
         return np.nan
     within = halves.var(axis=1, ddof=1).mean()
@@ -96,13 +109,15 @@ def _r_hat(halves: Array) -> float:
 def _effective_size(halves: Array) -> float:
     """N / 2τ from Geyer's initial monotone sequence, with the variance between chains included."""
     draws = halves.shape[1]
-    means = halves.mean(axis=1)
-    covariance = lag_products(halves - means[:, None]) / halves.size
-    variance = covariance[0] + means.var(ddof=1)
     if halves.min() == halves.max():
         return np.nan
-    rho = 1 - (covariance[0] * draws / (draws - 1) - covariance) / variance
-    rho[0] = 1
+    means = halves.mean(axis=1)
+    for lags in (min(FEW_LAGS, draws), draws):  # The sequence of chains that mix well ends early.
+        covariance = lag_products(halves - means[:, None], lags) / halves.size
+        rho = 1 - (covariance[0] * draws / (draws - 1) - covariance) / (covariance[0] + means.var(ddof=1))
+        rho[0] = 1
+        if positive_lags(rho) < lags - 1:
+            break
     length = min(positive_lags(rho), max(0, (draws - 3) // 2 * 2))
     pairs = np.minimum.accumulate(rho[:length].reshape(-1, 2).sum(axis=1))
     time = 2 * pairs.sum() - 1 + max(rho[length], 0)

@@ -4,7 +4,7 @@ import numpy as np
 
 from mcmcpdf.analysis.autocorrelation import gamma_method
 from mcmcpdf.analysis.diagnostics import Diagnostics, diagnose
-from mcmcpdf.analysis.intervals import most_probable
+from mcmcpdf.analysis.intervals import most_probable, quantiles
 from mcmcpdf.analysis.jackknife import jackknife_error
 from mcmcpdf.arrays import Array
 from mcmcpdf.records import record
@@ -48,5 +48,5 @@ def estimate(samples: Array) -> Estimate:
         tau=first.tau,
         tau_error=first.tau_error,
         window=first.window,
-        quantiles=dict(zip(QUANTILES, np.quantile(np.sort(samples, None), QUANTILES).tolist(), strict=True)),
+        quantiles=dict(zip(QUANTILES, quantiles(np.sort(samples, None), QUANTILES).tolist(), strict=True)),
     )

@@ -1,19 +1,19 @@
 """Pareto-smoothed importance sampling (Vehtari, Simpson, Gelman, Yao and Gabry, arXiv:1507.02646)."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from mcmcpdf.analysis.estimates import QUANTILES
 from mcmcpdf.analysis.jackknife import jackknife_error
 from mcmcpdf.arrays import Array
-from mcmcpdf.records import record
 
 _SHORTEST_TAIL = 5
 _FLAT_TAIL = 0.01  # the largest log weights are within this of each other: bounded, with no shape to fit
 
 
-@record
+@dataclass(frozen=True)
 class ImportanceWeights:
     """`weights` add up to one. The tail's shape `pareto_k` is -inf if it is flat, and inf if too short."""
 
@@ -31,7 +31,7 @@ class ImportanceWeights:
         return min(0.7, 1 - 1 / math.log10(max(int(np.count_nonzero(self.weights)), 10)))
 
 
-@record
+@dataclass(frozen=True)
 class WeightedEstimate:
     """Each `*_error` is a Monte Carlo error, from a jackknife over chains or long bins of them."""
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from mcmcpdf.analysis.jackknife import DEFAULT_BINS, leave_one_out_error
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
-from mcmcpdf.records import record
 
 IntervalKind: TypeAlias = Literal["equal-tailed", "mode", "highest-density"]
 
@@ -17,7 +17,7 @@ ONE_SIGMA = math.erf(math.sqrt(0.5))
 DENSITY_BINS = 256
 
 
-@record
+@dataclass(frozen=True)
 class Interval:
     """A central value between two ends; each has the shape of one sample."""
 
@@ -41,20 +41,23 @@ def interval(samples: Array, kind: IntervalKind = "equal-tailed", level: float =
     columns = np.sort(samples.reshape(len(samples), -1).T)
     finite = np.isfinite(columns[:, [0, -1]]).all(axis=1)
     ends = np.full((len(columns), 3), np.nan)
-    for row in np.flatnonzero(finite):
-        ends[row] = _ends(columns[row], kind, level)
+    if kind == "equal-tailed":
+        ends[finite] = quantiles(columns[finite].T, [0.5, (1 - level) / 2, (1 + level) / 2]).T
+    else:
+        for row in np.flatnonzero(finite):
+            ends[row] = _about_mode(columns[row], kind, level)
     return Interval(*ends.T.reshape(3, *samples.shape[1:]))
 
 
 def quantiles(ordered: Array, fractions: Sequence[float]) -> Array:
-    """The quantiles of n ascending values, of which the k-th stands at the fraction k / (n + 1).
+    """The quantiles of ascending values (n, ...), of which the k-th stands at the fraction k / (n + 1).
 
     That is the chance that a further sample falls below it, so an interval between two such quantiles
     holds its level with few samples too (Hyndman and Fan, Am. Stat. 50 (1996) 361, definition 6).
     """
     index, part = np.divmod(np.multiply(fractions, len(ordered) + 1) - 1, 1)
-    left, right = ordered.take(np.array([index, index + 1], int), mode="clip")
-    return left + part * (right - left)
+    left, right = ordered.take(np.array([index, index + 1], int), axis=0, mode="clip")
+    return left + (part * (right - left).T).T
 
 
 def most_probable(samples: Array) -> tuple[float, float]:
@@ -66,16 +69,17 @@ def most_probable(samples: Array) -> tuple[float, float]:
     low, high, width = _peak_region(ordered)
     if width == 0:
         return low, 0.0
-    blocks = np.array_split(flat, min(DEFAULT_BINS, len(flat)))
-    counts = np.array([np.histogram(block, DENSITY_BINS, (low, high))[0] for block in blocks])
+    count = min(DEFAULT_BINS, len(flat))
+    inside = np.flatnonzero((low <= flat) & (flat <= high))
+    bins = np.minimum(((flat[inside] - low) * (DENSITY_BINS / (high - low))).astype(int), DENSITY_BINS - 1)
+    blocks = inside * count // len(flat)
+    counts = np.bincount(blocks * DENSITY_BINS + bins, minlength=count * DENSITY_BINS).reshape(count, -1)
     total = counts.sum(axis=0)
     peaks = _peaks(np.vstack([total, total - counts]), low, high, width)
     return float(peaks[0]), float(leave_one_out_error(peaks[1:]))
 
 
-def _ends(ordered: Array, kind: IntervalKind, level: float) -> tuple[float, ...]:
-    if kind == "equal-tailed":
-        return tuple(quantiles(ordered, [0.5, (1 - level) / 2, (1 + level) / 2]))
+def _about_mode(ordered: Array, kind: IntervalKind, level: float) -> tuple[float, float, float]:
     low, high, width = _peak_region(ordered)
     mode = low
     if width > 0:

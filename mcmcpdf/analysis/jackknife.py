@@ -1,17 +1,17 @@
 """Jackknife errors from bins of consecutive draws."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.records import record
 
 DEFAULT_BINS = 32
 FEWEST_BINS = 8
 
 
-@record
+@dataclass(frozen=True)
 class BinScan:
     """The error of the mean against the bin size. It levels off once bins outlast the autocorrelation."""
 

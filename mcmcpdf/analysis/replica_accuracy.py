@@ -35,8 +35,10 @@ def _unit_variances(covariance: Array) -> Array:
 
 
 def expected_accuracy(count: int, covariance: Array) -> Array:
+    """The accuracy of each of ASPECTS that `count` normal replicas reach on average."""
     return np.sqrt(_unit_variances(covariance) / count)
 
 
 def replicas_needed(accuracy: float, covariance: Array) -> Array:
+    """How many replicas reach this accuracy, for each of ASPECTS."""
     return np.ceil(_unit_variances(covariance) / accuracy**2 - 1e-9).clip(min=2).astype(int)

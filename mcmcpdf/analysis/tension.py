@@ -25,16 +25,21 @@ class SetTest(NamedTuple):
 
     @property
     def offset_p_value(self) -> float:
+        """The chance of an offset this large, were the normalisation right."""
         return float(chdtrc(1, (self.offset / self.offset_error) ** 2))
 
 
 class Suspect(NamedTuple):
+    """A set that fails a test: by its overall normalisation, or by the scatter of its points."""
+
     number: int  # of the set, from 0
     kind: Literal["normalisation", "scatter"]
     test: SetTest  # once the earlier suspects are allowed for
 
 
 class Solution(NamedTuple):
+    """A fit of the linear model."""
+
     chi2: float
     values: Array
     covariance: Array
@@ -60,11 +65,13 @@ class LinearModel:
             gram -= self._table[self._slices[number]].T @ self._table[self._slices[number]]
         used = [*range(self._size), *(self._size + number for number in freed)]
         prior = np.diag(np.repeat([1, _OFFSET_PRIOR**-2], [self._size, len(freed)]))
-        covariance = np.linalg.inv(gram[np.ix_(used, used)] + prior)
-        values = covariance @ gram[used, -1]
+        curvature = gram[np.ix_(used, used)] + prior
+        # Multiplying by the inverse would lose all digits of χ² where some own errors are tiny.
+        values, covariance = np.linalg.solve(curvature, gram[used, -1]), np.linalg.inv(curvature)
         return Solution(float(gram[-1, -1] - gram[used, -1] @ values), values, covariance)
 
     def test(self, number: int, without: Sequence[int] = (), freed: Sequence[int] = ()) -> SetTest:
+        """One set against the rest, with some of them left out or freed as in `solve`."""
         others = [each for each in freed if each != number]
         rise = max(0.0, self.solve(without, freed).chi2 - self.solve([*without, number], freed).chi2)
         free, points = self.solve(without, [*others, number]), self._slices[number]

@@ -51,7 +51,7 @@ def test_bad_options_are_refused(options):
 
 
 def test_an_interval_of_few_samples_holds_its_share_of_further_ones():
-    samples = np.random.default_rng(0).exponential(size=(25, 20_000))
+    samples = np.random.default_rng(0).exponential(size=(25, 100_000))
     found = interval(samples[1:], level=0.68)
     assert ((found.lower < samples[0]) & (samples[0] < found.upper)).mean() == pytest.approx(0.68, abs=0.01)
     expected = np.quantile(samples[1:], [0.5, 0.16, 0.84], axis=0, method="weibull")

@@ -88,7 +88,7 @@ def pseudo_data(
     for fault in faults:
         points = posterior.data.slices[set_index(posterior, fault.data_set)]
         if fault.kind == "shift":
-            mean[points] += fault.size * np.sqrt(frozen.constant[points])
+            mean[points] += fault.size * frozen.point_errors(frozen.measured)[points]
         else:
             noise[points] *= fault.size
             mean[points] *= fault.size if fault.kind == "scale" else 1
