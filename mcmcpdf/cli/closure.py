@@ -67,22 +67,20 @@ def closure(
 ) -> None:
     """Fit pseudo-data many times: each method's bias and coverage. Resumes DIR, with or without mpirun."""
     with open_session(time_limit, preload="mcmcpdf.run.closure") as session:
+        from mcmcpdf.files.atomic import atomic
         from mcmcpdf.output.plot import render
         from mcmcpdf.output.text.closure import closure_json, closure_plots, closure_text
-        from mcmcpdf.run.building import load_card_to_fit
+        from mcmcpdf.run.building import read_card
         from mcmcpdf.run.closure import run_closure
-        from mcmcpdf.store.files import published
         from mcmcpdf.studies.closure.plan import Plan
 
-        settings = load_card_to_fit(card, networks=True)
-        if seed is not None:
-            settings = settings.model_copy(update={"seed": seed})
+        settings = read_card(session, card, seed, networks=True)
         chosen = [] if methods is None else [name.strip() for name in methods.split(",")]
         plan = Plan(experiments, chosen, quantity or [], [*map(_fault, fault or [])], replicas, tolerance)
         with in_file(card):
             found = run_closure(session, settings, output, plan, truth, overwrite)
         figures = closure_json(found)
-        with published(output / "closure.json") as temporary:
+        with atomic(output / "closure.json") as temporary:
             temporary.write_text(json_text(figures))
         print(json_text(figures) if json else closure_text(found), flush=True)
         for plot in closure_plots(found):
