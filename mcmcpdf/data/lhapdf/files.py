@@ -12,10 +12,11 @@ import yaml
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
+from mcmcpdf.files.data_folders import DOWNLOAD_HINT, data_folders
 from mcmcpdf.files.text import MEGABYTE, check_file, parse_number, quoted
 
 MAX_MEMBERS = 10_000  # file names have four digits
-SEARCH_PATHS = ("LHAPDF_DATA_PATH", "LHAPATH")
+_SEARCH_PATHS = ("LHAPDF_DATA_PATH", "LHAPATH")
 
 _MAX_MEMBER_BYTES = 200 * MEGABYTE
 _SEPARATOR = re.compile(r"\n[ \t]*---[ \t]*(?=\n|$)")
@@ -101,15 +102,15 @@ def find_set(location: str | os.PathLike[str]) -> Path:
     """The folder of a set, given by its path, its .info file, or its name in LHAPDF's search path."""
     path = Path(os.path.abspath(Path(location).expanduser()))  # noqa: PTH100 (a link's name is the set's)
     path = path.parent if path.suffix == ".info" else path
-    roots = [root for name in SEARCH_PATHS for root in os.environ.get(name, "").split(":") if root]
-    for folder in [path, *(Path(root).absolute() / location for root in roots)]:
+    listed = [Path(root) for name in _SEARCH_PATHS for root in os.environ.get(name, "").split(":") if root]
+    for folder in [path, *(root.absolute() / location for root in [*listed, *data_folders("lhapdf")])]:
         if os.path.isfile(info_path(folder)):  # noqa: PTH113 (false for a name that is too long, too)
             return folder
     if os.path.isfile(path):  # noqa: PTH113
         raise InputError(f"{path}: a set is a folder with NAME.info in it; unpack an archive first")
     raise InputError(
-        f"{location}: no such LHAPDF set: there is no {info_path(path)}, and none in LHAPDF_DATA_PATH. "
-        "`mcmcpdf download CARD` fetches the public sets that a card names"
+        f"{location}: no such LHAPDF set: there is no {info_path(path)}, and none in LHAPDF_DATA_PATH; "
+        + DOWNLOAD_HINT
     )
 
 
