@@ -1,10 +1,15 @@
 """The whole run card."""
 
-from typing import Annotated, Any, Self
+from functools import reduce
+from itertools import accumulate, pairwise
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from mcmcpdf.card.data import DataSettings
+from mcmcpdf.card.gaussian_process import GaussianProcessPdfs
+from mcmcpdf.card.input_pdfs import InputPdfs
 from mcmcpdf.card.likelihood import LikelihoodSettings
 from mcmcpdf.card.network import Network, NetworkPdfs
 from mcmcpdf.card.parameters import Parameter, check_usage
@@ -24,19 +29,38 @@ FixedOrFree = Annotated[
 ]
 
 
-def _form(given: Any) -> str:
-    is_network = isinstance(given, NetworkPdfs) or (isinstance(given, dict) and "network" in given)
-    return "neural" if is_network else "terms"
+_PDF_KINDS: tuple[type[InputPdfs], ...] = (Pdfs, NetworkPdfs, GaussianProcessPdfs)
 
 
-AnyPdfs = Annotated[
-    Annotated[Pdfs, Tag("terms")] | Annotated[NetworkPdfs, Tag("neural")], Discriminator(_form)
-]
+def pdfs_kind(given: Any) -> str:
+    """The name of the class that reads a `pdfs` section, which may be a tree as typed or already read."""
+    keys = given if isinstance(given, dict) else [getattr(given, "key", None)]
+    return next((kind for kind in _PDF_KINDS if kind.key and kind.key in keys), Pdfs).__name__
+
+
+_TAGGED_KINDS = reduce(or_, (Annotated[kind, Tag(kind.__name__)] for kind in _PDF_KINDS))
+
+if TYPE_CHECKING:
+    AnyPdfs = InputPdfs
+else:
+    AnyPdfs = Annotated[_TAGGED_KINDS, Discriminator(pdfs_kind)]
+
+
+class Columns(NamedTuple):
+    """Where each group of free parameters stands in a vector theta."""
+
+    named: slice  # the card's own, and then those that the parametrisation names
+    coefficients: slice  # the parametrisation's, which mean nothing one by one
+    offsets: slice  # the likelihood's, one for each set or none
+    scales: slice  # likewise
+
 
 _NETWORK_REPLICAS = 100
 
 
 class Card(Section):
+    """One posterior, and how much of it to sample."""
+
     data: DataSettings
     theory: TheorySettings = TheorySettings()
     pdfs: AnyPdfs
@@ -46,16 +70,19 @@ class Card(Section):
     seed: int = Field(default=1, ge=0, lt=2**63)
     sampler: SamplerSettings = SamplerSettings()
     replicas: ReplicaSettings = ReplicaSettings()
+    variations: dict[str, "Card"] = Field(default_factory=dict)  # whole cards, which the loader puts together
 
     @model_validator(mode="after")
     def _check_replicas(self) -> Self:
         """Their default number depends on the model."""
-        if "count" not in self.replicas.model_fields_set and (self.network or self.likelihood.allows_tension):
-            count = _NETWORK_REPLICAS if self.network else 0
+        if "count" not in self.replicas.model_fields_set and (
+            self.replicas_only or self.likelihood.allows_tension
+        ):
+            count = _NETWORK_REPLICAS if self.replicas_only else 0
             self.__dict__["replicas"] = self.replicas.model_copy(update={"count": count})
-        if self.likelihood.allows_tension and (self.network or self.replicas.count):
+        if self.likelihood.allows_tension and (self.replicas_only or self.replicas.count):
             place, remedy = (
-                ("pdfs.network", "remove them") if self.network else ("replicas.count", "set it to 0")
+                ("pdfs.network", "remove them") if self.replicas_only else ("replicas.count", "set it to 0")
             )
             raise ValueError(
                 f"{place}: replicas are drawn from a fixed Gaussian covariance, which the likelihood's "
@@ -64,12 +91,11 @@ class Card(Section):
         return self
 
     @model_validator(mode="after")
-    def _check_network(self) -> Self:
-        if not self.network:
+    def _check_replicas_only(self) -> Self:
+        if not self.replicas_only:
             return self
-        for name in self.parameters:
-            if name in self.free_names or name in self.network.ranges:
-                raise ValueError(f"parameters.{name}: a network card fits only the network's own parameters")
+        for name in self.free_names:
+            raise ValueError(f"parameters.{name}: a network card fits only the network's own parameters")
         if self.replicas.count < 2:
             raise ValueError("replicas.count: a network card runs replicas only, and needs at least 2")
         if self.sampler != SamplerSettings():
@@ -91,6 +117,8 @@ class Card(Section):
         used = self.pdfs.used_parameters() | self.theory.used_parameters()
         for name in self.likelihood.added_parameters(len(self.data.sets)).keys() & self.parameters.keys():
             raise ValueError(f"parameters.{name}: the likelihood adds a parameter of this name")
+        for name in (self.pdfs.named_parameters() | self.pdfs.coefficients()).keys() & self.parameters.keys():
+            raise ValueError(f"parameters.{name}: pdfs.{self.pdfs.key} adds a parameter of this name")
         check_usage(self.parameters, used)
         starts = {
             name: entry.start for name, entry in self.parameters.items() if isinstance(entry, Parameter)
@@ -104,19 +132,37 @@ class Card(Section):
 
     @property
     def replicas_only(self) -> bool:
-        return self.network is not None
+        """Whether the PDFs are trained on replicas of the data, and have no posterior to sample."""
+        return self.pdfs.replicas_only
+
+    @property
+    def _named(self) -> dict[str, Parameter]:
+        own = {name: entry for name, entry in self.parameters.items() if isinstance(entry, Parameter)}
+        return own | self.pdfs.named_parameters()
 
     @property
     def sampled(self) -> dict[str, Parameter]:
-        """The free parameters, and after them those that a network or the likelihood adds."""
-        free = {name: entry for name, entry in self.parameters.items() if isinstance(entry, Parameter)}
-        weights = self.network.added_parameters() if self.network else {}
-        return free | weights | self.likelihood.added_parameters(len(self.data.sets))
+        """All free parameters, in the order of theta's columns."""
+        return self._named | self.pdfs.coefficients() | self.likelihood.added_parameters(len(self.data.sets))
+
+    @property
+    def columns(self) -> Columns:
+        """The slices of theta."""
+        sets, likelihood = len(self.data.sets), self.likelihood
+        sizes = (
+            len(self._named),
+            len(self.pdfs.coefficients()),
+            sets if likelihood.offsets else 0,
+            sets if likelihood.error_scales else 0,
+        )
+        return Columns(*(slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))))
 
     @property
     def free_names(self) -> tuple[str, ...]:
-        return tuple(name for name, entry in self.parameters.items() if isinstance(entry, Parameter))
+        """The free parameters of the PDFs and the theory with a meaning of their own: `columns.named`."""
+        return tuple(self._named)
 
     @property
     def fixed(self) -> dict[str, float]:
+        """The values of the parameters that the card fixes."""
         return {name: entry for name, entry in self.parameters.items() if not isinstance(entry, Parameter)}

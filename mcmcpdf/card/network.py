@@ -1,21 +1,25 @@
 """The `pdfs` section of a card whose input PDFs are a neural network."""
 
-from collections.abc import Mapping
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
+from mcmcpdf.card.input_pdfs import MOMENTUM, Summand, in_flavour_order
 from mcmcpdf.card.parameters import Parameter
-from mcmcpdf.card.pdfs import SUM_RULE, VALENCE, Pdfs, Term
+from mcmcpdf.card.pdfs import SUM_RULE, PowerLawPdfs, Term
 from mcmcpdf.card.section import ONE_OR_MORE, Section
 from mcmcpdf.card.switch import SWITCH
 
 MAX_WEIGHTS = 2000
-FLAVOURS = tuple(Pdfs.model_fields)
 
 _INPUTS = 2  # x and ln x
-_SEA_AMPLITUDE = "0.15"  # so that a network near 1 gives a sea of the usual size
+_RULES = {"g": MOMENTUM, "uv": "u", "dv": "d"}
+_BALANCE = "balance of sv"
+_VALENCE = ("uv", "dv", "sv")
+# So that outputs near 1 give PDFs of the usual size.
+_AMPLITUDES = {"ubar": "0.15", "dbar": "0.15", "s": "0.15", "sv": "0.3"}
 _LOWEST_B = {"valence": 0.25, "other": -0.7}  # below these, the quadrature misses part of a sum rule
 
 
@@ -45,57 +49,87 @@ class Network(Section):
     uv: Exponents = Exponents(B=(0.4, 0.9), C=(2.5, 4))
     dv: Exponents = Exponents(B=(0.4, 0.9), C=(2.5, 5))
     sea: Exponents = Exponents(B=(-0.25, 0), C=(3, 9))
+    strange_asymmetry: bool = False
+    sv: Exponents = Exponents(B=(0.4, 0.9), C=(4, 9))
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:
         if self.weights > MAX_WEIGHTS:
             raise ValueError(f"these hidden layers have {self.weights} weights; the limit is {MAX_WEIGHTS}")
-        for flavour in FLAVOURS:
-            lowest = _LOWEST_B["valence" if flavour in VALENCE else "other"]
+        for flavour in self.outputs:
+            lowest = _LOWEST_B["valence" if flavour in _VALENCE else "other"]
             if self.exponents(flavour).B[0] < lowest:
                 raise ValueError(f"B of {flavour} must be at least {lowest} for accurate sum rules")
         return self
 
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """What each output describes. With `sv` = s - s̄, the output `s` is the mean of s and s̄."""
+        return DEFAULT_FLAVOURS + (("sv",) if self.strange_asymmetry else ())
+
     def exponents(self, flavour: str) -> Exponents:
+        """The ranges of one output's exponents."""
         return getattr(self, flavour, self.sea)
 
     @property
     def layers(self) -> list[tuple[int, int]]:
         """The shape of each layer's matrix; its last column holds the biases."""
-        return [(after, before + 1) for before, after in pairwise((_INPUTS, *self.hidden, len(FLAVOURS)))]
+        return [(after, before + 1) for before, after in pairwise((_INPUTS, *self.hidden, len(self.outputs)))]
 
     @property
     def weights(self) -> int:
+        """Their number, biases included."""
         return sum(rows * columns for rows, columns in self.layers)
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
         """Each exponent's range, by its name as a parameter."""
-        return {f"{key}_{flavour}": ends for flavour in FLAVOURS for key, ends in self.exponents(flavour)}
+        return {f"{key}_{flavour}": ends for flavour in self.outputs for key, ends in self.exponents(flavour)}
 
     def added_parameters(self) -> dict[str, Parameter]:
         """The weights, layer by layer, and then the exponents. At their start every output is 1."""
         columns = self.layers[-1][1]
-        biases = range(self.weights - 1, self.weights - 1 - len(FLAVOURS) * columns, -columns)
+        biases = range(self.weights - 1, self.weights - 1 - len(self.outputs) * columns, -columns)
         zero, one = Parameter(start=0), Parameter(start=1)
         weights = {f"w{index}": one if index in biases else zero for index in range(self.weights)}
         return weights | {name: Parameter(start=sum(ends) / 2) for name, ends in self.ranges.items()}
 
 
-class NetworkPdfs(Section):
-    """Each flavour is A x^B (1-x)^C times one output of the network."""
+class NetworkPdfs(PowerLawPdfs):
+    """Each flavour is A x^B (1-x)^C times one output of the network.
+
+    From s - s̄, the multiple of its own power law is taken that makes its integral vanish.
+    """
+
+    key: ClassVar[str] = "network"
+    replicas_only: ClassVar[bool] = True
 
     network: Annotated[Network, SWITCH]
 
-    def terms(self) -> dict[str, tuple[str, Term]]:
-        return {
-            f"pdfs.network.{flavour}": (flavour, Term(A=amplitude, B=f"B_{flavour}", C=f"C_{flavour}"))
-            for flavour in FLAVOURS
-            for amplitude in [SUM_RULE if flavour in ("g", *VALENCE) else _SEA_AMPLITUDE]
+    @property
+    def flavours(self) -> tuple[str, ...]:
+        return DEFAULT_FLAVOURS + (("sbar",) if self.network.strange_asymmetry else ())
+
+    def terms(self) -> dict[str, Term]:
+        """A term that has an output's name is multiplied by that output."""
+        terms = {
+            name: Term(A=_AMPLITUDES.get(name, SUM_RULE), B=f"B_{name}", C=f"C_{name}")
+            for name in self.network.outputs
         }
+        if self.network.strange_asymmetry:
+            terms[_BALANCE] = terms["sv"].model_copy(update={"A": SUM_RULE})
+        return terms
 
-    def used_parameters(self) -> dict[str, set[str]]:
-        return {}
+    @property
+    def summands(self) -> tuple[Summand, ...]:
+        summands = [
+            Summand(name, name, rule=_RULES.get(name)) for name in self.network.outputs if name != "sv"
+        ]
+        if self.network.strange_asymmetry:
+            summands.append(Summand("s", "sbar"))
+            for flavour, share in (("s", 0.5), ("sbar", -0.5)):
+                summands += [Summand("sv", flavour, share), Summand(_BALANCE, flavour, share, "s")]
+        return in_flavour_order(summands, self.flavours)
 
-    def check_start(self, values: Mapping[str, float]) -> None:
-        """The ranges of the exponents are checked already."""
+    def coefficients(self) -> dict[str, Parameter]:
+        return self.network.added_parameters()

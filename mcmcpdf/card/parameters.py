@@ -4,45 +4,70 @@ import difflib
 import keyword
 import math
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveFloat, model_validator
 
 from mcmcpdf.card.section import Section
 
-MAX_PARAMETERS = 200
+MAX_PARAMETERS = 1000
 _FURTHEST_START = 1e6  # in widths of its prior
 
 # Names that the card or the result file uses for something else.
 _RESERVED = ("sum_rule", "chi2", "chain", "draw", "replica")
 
 
-class Uniform(Section):
-    kind: Literal["uniform"]
+class Bell(NamedTuple):
+    """A normal distribution of a parameter or, if `logarithmic`, of its logarithm."""
+
+    centre: float
+    width: float
+    logarithmic: bool
+
+
+class Distribution(Section):
+    """The prior of one parameter."""
+
+    @property
+    def bell(self) -> Bell | None:
+        """Its shape, or None if it is flat."""
+        return None
 
     def distance(self, value: float) -> float:
         """From the centre, in widths."""
-        return 0.0
+        if (bell := self.bell) is None:
+            return 0.0
+        return abs((math.log(value) if bell.logarithmic else value) - bell.centre) / bell.width
 
 
-class Normal(Section):
+class Uniform(Distribution):
+    """Flat between the parameter's bounds."""
+
+    kind: Literal["uniform"]
+
+
+class Normal(Distribution):
+    """A normal distribution with standard deviation `sd`."""
+
     kind: Literal["normal"]
     mean: float
     sd: PositiveFloat
 
-    def distance(self, value: float) -> float:
-        return abs(value - self.mean) / self.sd
+    @property
+    def bell(self) -> Bell:
+        return Bell(self.mean, self.sd, logarithmic=False)
 
 
-class LogNormal(Section):
+class LogNormal(Distribution):
     """The parameter's logarithm is normal, with mean ln(median) and standard deviation sigma."""
 
     kind: Literal["log_normal"]
     median: PositiveFloat
     sigma: PositiveFloat
 
-    def distance(self, value: float) -> float:
-        return abs(math.log(value) - math.log(self.median)) / self.sigma
+    @property
+    def bell(self) -> Bell:
+        return Bell(math.log(self.median), self.sigma, logarithmic=True)
 
 
 class Parameter(Section):

@@ -9,7 +9,9 @@ from mcmcpdf.card.section import ONE_OR_MORE, Section
 MAX_CONSTRAINED_POINTS = 2000
 
 StructureFunction = Literal["F2", "FL", "F2_charm", "F2_bottom"]
-Observable = Literal[StructureFunction, "g", "u", "d", "s", "c", "b", "ubar", "dbar", "uv", "dv", "singlet"]
+Observable = Literal[
+    StructureFunction, "g", "u", "d", "s", "c", "b", "ubar", "dbar", "sbar", "uv", "dv", "singlet"
+]
 
 
 class Constraint(Section):

@@ -1,6 +1,7 @@
 """The base of every section of a run card."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -28,16 +29,22 @@ class Section(BaseModel):
         if not isinstance(given, dict):
             return given
         fields = {field.alias or name: field for name, field in cls.model_fields.items()}
-        entries = {}
+        valid, entries = (*fields, *cls._valid_keys(given)), {}
         for key, value in given.items():
-            if key not in fields:
+            if key not in valid:
                 # The loader looks for the nearest key, and only for the one error that it shows.
-                context = {"key": key, "valid": tuple(fields)}
+                context = {"key": key, "valid": valid}
                 raise PydanticCustomError("unknown_key", "unknown key '{key}'", context)
-            is_empty_section = value == "" and isinstance(fields[key].default, Section)
+            field = fields.get(key)
+            is_empty_section = field and value == "" and isinstance(field.default, Section)
             if not is_empty_section:
-                entries[key] = _as_chosen(fields[key], value)
+                entries[key] = _as_chosen(field, value) if field else value
         return entries
+
+    @classmethod
+    def _valid_keys(cls, given: Mapping[Any, Any]) -> tuple[str, ...]:
+        """The keys that it takes besides its fields."""
+        return ()
 
 
 def _as_chosen(field: FieldInfo, value: Any) -> Any:

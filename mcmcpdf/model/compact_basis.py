@@ -6,16 +6,17 @@ Discrete empirical interpolation with pivoted QR (Drmač and Gugercin, arXiv:150
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.pdfs import VALENCE
-from mcmcpdf.theory import INPUT_FLAVOURS
+from mcmcpdf.card.flavours import input_flavours
 
 _SMALLEST_WEIGHT = 1e-9
 
 
-def power_laws(x: Array) -> list[Array]:
+def power_laws(x: Array, flavours: tuple[str, ...]) -> list[Array]:
     """For each flavour, x^B (1-x)^C (nodes, examples) over the exponents that PDFs' terms have."""
     falls = np.geomspace(0.5, 30, 14)[:, None, None]
-    rises = [np.linspace(0.2 if flavour in VALENCE else -0.8, 3.5, 18)[:, None] for flavour in INPUT_FLAVOURS]
+    rises = [
+        np.linspace(0.2 if row.is_valence else -0.8, 3.5, 18)[:, None] for row in input_flavours(flavours)
+    ]
     return [(x**rise * (1 - x) ** falls).reshape(-1, len(x)).T for rise in rises]
 
 

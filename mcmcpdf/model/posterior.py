@@ -17,8 +17,9 @@ from mcmcpdf.model.likelihood.errors import ErrorModel, check_effect, error_mode
 from mcmcpdf.model.likelihood.gaussian import Chi2Parts, Likelihood
 from mcmcpdf.model.likelihood.set_parameters import Adjusted, SetParameters, unadjusted
 from mcmcpdf.model.likelihood.student import StudentLikelihood
-from mcmcpdf.model.pdfs.parametrisation import Parametrisation, term_flavours
+from mcmcpdf.model.pdfs.parametrisation import Parametrisation
 from mcmcpdf.model.predictor import Basis, Predictor, fine_basis
+from mcmcpdf.model.prior.factor import PriorFactor
 from mcmcpdf.model.prior.independent import Prior
 from mcmcpdf.model.prior.positivity import Positivity, Walls
 from mcmcpdf.records import record
@@ -50,14 +51,17 @@ class Posterior:
         self.card, self.data, self.state = card, data, state
         free = card.sampled
         self.names = list(free)
+        self.columns = card.columns
         self.start = np.array([entry.start for entry in free.values()])
         self.prior = Prior(list(free.values()))
         self.predictor = Predictor(card, self.names, state.basis)
-        lower, upper = self.predictor.parametrisation.terms.support()
+        lower, upper = self.predictor.parametrisation.form.support()
         self.lower, self.upper = np.maximum(lower, self.prior.lower), np.minimum(upper, self.prior.upper)
         self.values = data.values if state.values is None else state.values
         self.positivity = Positivity(card, self.names, state.walls) if state.walls else None
-        self.has_penalty = bool(len(self.prior.shaped) or self.positivity)
+        # The factors of the prior besides the parameters' own
+        self.constraints: tuple[PriorFactor, ...] = (self.positivity,) if self.positivity else ()
+        self.has_penalty = bool(len(self.prior.shaped) or self.constraints)
         if state.signature is not None and not np.allclose(self.signature(), state.signature, 1e-9, 0, True):
             raise InputError("the Python functions that the card names have changed since this run was made")
 
@@ -81,7 +85,7 @@ class Posterior:
 
     def compact_basis(self, theta: Array, tolerance: float) -> Basis:
         """Fewer nodes than its own, which hold for any power laws and for PDFs like those of theta."""
-        sizes = np.hypot(self.data.values, np.sqrt(self.errors.variances(self.data.values)))
+        sizes = np.hypot(self.data.values, self.errors.point_errors(self.data.values))
         return self.predictor.compact(theta, sizes, tolerance).basis
 
     def changed(self, **changes: Any) -> Self:
@@ -159,9 +163,9 @@ class Posterior:
     ) -> tuple[Array, Array]:
         """-2 ln(prior) with the positivity constraints, and its gradient; see Prior for `shifts`."""
         value, gradient = self.prior.penalty(theta, shifts)
-        if self.positivity:
-            walls, slope = self.positivity.penalty(theta, with_gradient)
-            return value + walls, gradient + slope
+        for constraint in self.constraints:
+            added, slope = constraint.penalty(theta, with_gradient=with_gradient)
+            value, gradient = value + added, gradient + slope
         return value, gradient
 
     def objective(self, theta: ArrayLike, with_gradient: bool = True) -> tuple[Array, Array]:
@@ -212,7 +216,7 @@ class Posterior:
 
     def node_values(self, theta: ArrayLike, x: Array) -> Array:
         """The input PDFs x f (n, flavours × len(x)), with 0 < x < 1."""
-        nodes = np.tile(x, (len(term_flavours(self.card)), 1))
+        nodes = np.tile(x, (len(self.card.pdfs.flavours), 1))
         return Parametrisation(self.card, self.names, nodes).node_values(self._batch(theta))[0]
 
     def theory_values(self, theta: ArrayLike, names: tuple[str, ...]) -> Array:

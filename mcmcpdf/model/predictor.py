@@ -7,9 +7,9 @@ import numpy as np
 from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.model.compact_basis import compress, power_laws
-from mcmcpdf.model.pdfs.parametrisation import Parametrisation, term_flavours
+from mcmcpdf.model.pdfs.parametrisation import Parametrisation
 from mcmcpdf.records import record
-from mcmcpdf.theory import INPUT_FLAVOURS, Operator
+from mcmcpdf.theory import Operator
 
 _OBSERVABLE_TOLERANCE = 1e-8
 _WORTH_COMPRESSING = 4000  # rows
@@ -24,16 +24,14 @@ class Basis:
 
 
 def fine_basis(operator: Operator) -> Basis:
-    return Basis(np.tile(operator.x, (len(INPUT_FLAVOURS), 1)), operator)
+    return Basis(np.tile(operator.x, (len(operator.flavours), 1)), operator)
 
 
 class Predictor:
     def __init__(self, card: Card, names: Sequence[str], basis: Basis, refinement: int = 1) -> None:
         self._card, self._names = card, names
         self.basis = basis
-        self.parametrisation = Parametrisation(
-            card, names, basis.x[term_flavours(card)], refinement=refinement
-        )
+        self.parametrisation = Parametrisation(card, names, basis.x, refinement=refinement)
         self.theory_columns = np.array([names.index(name) for name in basis.operator.parameters], dtype=int)
 
     def evaluate(self, theta: Array) -> tuple[Array, Array, Callable[[Array], Array]]:
@@ -53,7 +51,7 @@ class Predictor:
         """Predictions for any number of rows. Very many go through a basis made for them."""
         theta = np.atleast_2d(theta)
         is_fine = self.basis.x.shape[1] == len(self.basis.operator.x)
-        compressed = is_fine and len(theta) > _WORTH_COMPRESSING and not self._card.network
+        compressed = is_fine and len(theta) > _WORTH_COMPRESSING and self.parametrisation.form.is_compressible
         predictor = self._for_samples(theta) if compressed else self
         predictions = np.empty((len(theta), self.basis.operator.points))
         for rows in chunks(len(theta)):
@@ -87,7 +85,9 @@ class Predictor:
         values = self.parametrisation.node_values(reference)[0]
         sensitivity = self.basis.operator.apply(values, reference[:, self.theory_columns])[1](probes)[0]
         weights = np.linalg.norm(sensitivity, axis=0).reshape(self.basis.x.shape)
-        examples = [
-            np.hstack(pair) for pair in zip(power_laws(self.basis.x[0]), self._examples(theta), strict=True)
-        ]
+        draws = self.parametrisation.form.prior_examples()
+        general = (
+            power_laws(self.basis.x[0], self._card.pdfs.flavours) if draws is None else self._examples(draws)
+        )
+        examples = [np.hstack(pair) for pair in zip(general, self._examples(theta), strict=True)]
         return self._compressed(examples, weights, tolerance)

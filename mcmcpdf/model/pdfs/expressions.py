@@ -10,7 +10,7 @@ from mcmcpdf.card import expression
 _COMPLEX_STEP = 1e-30
 
 
-class Coefficients:
+class Expressions:
     """Linear expressions, which is nearly all of them, are one matrix product. Batches are columns."""
 
     def __init__(
@@ -21,6 +21,7 @@ class Coefficients:
         self._curved = {
             row: text for row, text in enumerate(texts) if not expression.is_linear(text, set(names))
         }
+        self.curved_names = {name for text in self._curved.values() for name in expression.names_in(text)}
         corners = np.eye(len(names), len(names) + 1)
         table = np.zeros((len(texts), len(names) + 1))
         for row, text in enumerate(texts):

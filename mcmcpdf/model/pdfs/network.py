@@ -1,12 +1,16 @@
 """A small neural network of x with one output for each flavour. Each row of a batch has its own weights."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.network import Network
+from mcmcpdf.card import Card
+from mcmcpdf.card.network import Network, NetworkPdfs
+from mcmcpdf.model.pdfs.form import PullBack, Shapes
+from mcmcpdf.model.pdfs.power_terms import PowerForm, multiplied
+from mcmcpdf.model.pdfs.quadrature import FOR_BOUNDED_EXPONENTS, TanhSinh
 
 _LOGARITHM_UNIT = 3.0  # ln x over this is of order 1 where there are data
 _OUTPUT_GAIN = 0.2  # keeps a fresh network's integrals, which the sum rules divide by, away from zero
@@ -34,14 +38,41 @@ def fresh_networks(network: Network, count: int, generator: np.random.Generator)
     return theta
 
 
-class NetworkFactor:
-    """tanh layers on the inputs x and ln x, and a linear one. All flavours share the nodes `x`."""
+class NetworkForm(PowerForm):
+    """Power laws, whose exponents are not trained, times the outputs of a network.
 
-    def __init__(self, network: Network, x: Array, dtype: type) -> None:
-        self._network = network
+    It has tanh layers on the inputs x and ln x, and a linear one. All flavours must share their nodes.
+    """
+
+    is_compressible = False
+
+    def __init__(self, card: Card, names: Sequence[str], x: Array, dtype: type) -> None:
+        super().__init__(card, names, x, dtype)
+        assert isinstance(card.pdfs, NetworkPdfs)
+        self._network, x = card.pdfs.network, x[0]
+        terms = [summand.term for summand in card.pdfs.summands]
+        # (summands, outputs): which output multiplies each summand, if any does
+        self._choice: Array = np.equal.outer(terms, self._network.outputs).astype(dtype)
         self._inputs: Array = np.array([2 * x - 1, np.log(x) / _LOGARITHM_UNIT + 1, 1 + 0 * x], dtype=dtype)
 
-    def evaluate(self, theta: Array) -> tuple[Array, Callable[[Array], Array]]:
+    @classmethod
+    def quadrature_rule(cls, card: Card) -> TanhSinh:
+        return FOR_BOUNDED_EXPONENTS
+
+    def evaluate(self, theta: Array) -> Shapes:
+        outputs, pull_back = self._outputs(theta)
+        if len(outputs) == self._summands:
+            return multiplied(super().evaluate(theta), outputs, pull_back, powers_vary=False)
+        factors = np.tensordot(self._choice, outputs, 1)
+        factors[~self._choice.any(axis=1)] = 1
+
+        def pull_back_factors(weights: Array) -> Array:
+            return pull_back(np.tensordot(self._choice.T, weights, 1))
+
+        return multiplied(super().evaluate(theta), factors, pull_back_factors, powers_vary=False)
+
+    def _outputs(self, theta: Array) -> tuple[Array, PullBack]:
+        """(outputs, nodes, n)."""
         rows = np.ascontiguousarray(theta.T)
         matrices = _matrices(self._network, rows)
         layers = [self._inputs]

@@ -7,64 +7,60 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card
-from mcmcpdf.card.pdfs import SUM_RULE
-from mcmcpdf.model.pdfs.factor_terms import FactorTerms
-from mcmcpdf.model.pdfs.power_terms import PowerTerms
-from mcmcpdf.model.pdfs.terms import TermValues
-from mcmcpdf.theory import INPUT_FLAVOURS
+from mcmcpdf.card.gaussian_process import GaussianProcessPdfs
+from mcmcpdf.card.input_pdfs import InputPdfs, valence_terms
+from mcmcpdf.card.network import NetworkPdfs
+from mcmcpdf.card.pdfs import Pdfs
+from mcmcpdf.model.pdfs.form import Form, PullBack
+from mcmcpdf.model.pdfs.gaussian_process import ProcessForm
+from mcmcpdf.model.pdfs.network import NetworkForm
+from mcmcpdf.model.pdfs.plugins import PluginForm
+from mcmcpdf.model.pdfs.power_terms import PowerForm
+from mcmcpdf.model.pdfs.sum_rules import SumRules
 
-_QUARK_NUMBERS = {"uv": 2.0, "dv": 1.0}
-_SEA = ("ubar", "dbar", "s")  # each carries momentum twice: as quark and as antiquark
+_FORMS: dict[type[InputPdfs], type[Form]] = {
+    Pdfs: PowerForm,
+    NetworkPdfs: NetworkForm,
+    GaussianProcessPdfs: ProcessForm,
+}
 
-
-class _Rules(NamedTuple):
-    """Sum rules on one moment, each of which fixes the amplitude of one term."""
-
-    moment: int
-    terms: Array
-    weights: Array  # (rules, terms): what the other terms count for
-    totals: Array
-
-
-class Normalised(NamedTuple):
-    values: Array  # (terms, nodes, n)
-    terms: TermValues
-    pull_back: Callable[[Array], Array]  # to theta (d, n); overwrites its argument
+_LOWEST_RATIO = -0.5  # of d̄/ū; at -1, ū and d̄ would be infinite
 
 
-def term_flavours(card: Card) -> Array:
-    """Each term's index in INPUT_FLAVOURS."""
-    return np.array([INPUT_FLAVOURS.index(flavour) for flavour, _ in card.pdfs.terms().values()])
+class Terms(NamedTuple):
+    """The summands with their sum rules imposed. Each is its amplitude times its shape."""
+
+    amplitudes: Array  # (summands, n)
+    shapes: Array  # (summands, nodes, n)
+    moments: Array  # (2, summands, n): ∫ shape dx / x where a number sum needs it, else 0; and ∫ shape dx
+    allowed: Callable[[], Array]  # (n,): where the posterior is not zero
+
+
+class Values(NamedTuple):
+    """x f at the nodes, and the pull-back of a gradient in them to theta (d, n), which may overwrite it."""
+
+    values: Array
+    terms: Terms
+    pull_back: PullBack
+
+
+def summand_flavours(card: Card) -> Array:
+    """Each summand's index in `card.pdfs.flavours`."""
+    flavours = card.pdfs.flavours
+    return np.array([flavours.index(summand.flavour) for summand in card.pdfs.summands])
 
 
 def has_factors(card: Card) -> bool:
-    return bool(card.network or any(term.factor for _, term in card.pdfs.terms().values()))
-
-
-def _sum_rules(card: Card, dtype: type) -> list[_Rules]:
-    """∫uv = 2 and ∫dv = 1, and then the momentum sum, which depends on them."""
-    flavours = np.array(INPUT_FLAVOURS)[term_flavours(card)]
-    ruled = np.array([term.A == SUM_RULE for _, term in card.pdfs.terms().values()])
-    number = [
-        (term, flavours == name, total)
-        for name, total in _QUARK_NUMBERS.items()
-        for term in np.flatnonzero(ruled & (flavours == name))
-    ]
-    momentum = [
-        (term, 1.0 + np.isin(flavours, _SEA), 1.0) for term in np.flatnonzero(ruled & (flavours == "g"))
-    ]
-    stages = []
-    for moment, rules in enumerate((number, momentum)):
-        if rules:
-            terms, weights, totals = (np.array(column) for column in zip(*rules, strict=True))
-            weights = weights.astype(dtype)
-            weights[np.arange(len(terms)), terms] = 0
-            stages.append(_Rules(moment, terms, weights, totals[:, None].astype(dtype)))
-    return stages
+    return bool(card.pdfs.plugins)
 
 
 class Parametrisation:
-    """The card's input PDFs at nodes `x` (terms, nodes); see FactorTerms for the other arguments."""
+    """The card's input PDFs at nodes `x` (flavours, nodes), for parameters `names`, computed in `dtype`.
+
+    With `quadrature` (summands, 2, nodes), the sum rules take their moments as weighted sums of the shapes at
+    these same nodes, which is quick but only as good as the weights. Otherwise the moments are exact: closed
+    forms, or sums over further nodes, whose spacing `refinement` divides.
+    """
 
     def __init__(
         self,
@@ -75,47 +71,108 @@ class Parametrisation:
         dtype: type = np.float64,
         refinement: int = 1,
     ) -> None:
-        self.terms = (
-            FactorTerms(card, names, x, quadrature, dtype, refinement)
-            if has_factors(card)
-            else PowerTerms(card.pdfs, names, card.fixed, x, quadrature, dtype)
-        )
-        self._rules = _sum_rules(card, dtype)
-        self._flavours = term_flavours(card)
-        self._mixing: Array = np.equal.outer(np.arange(len(INPUT_FLAVOURS)), self._flavours).astype(dtype)
+        summands, flavours = card.pdfs.summands, card.pdfs.flavours
+        form = PluginForm if card.pdfs.plugins else _FORMS[type(card.pdfs)]
+        self.summand_flavours = summand_flavours(card)
+        self._nodes, x = x.shape[1], x[self.summand_flavours]
+        if quadrature is None and (rule := form.quadrature_rule(card)):
+            nodes, weights = rule.points(refinement)
+            valence = valence_terms(summands, flavours)
+            quadrature = np.zeros((len(x), 2, self._nodes + len(nodes)))
+            quadrature[:, 0, self._nodes :] = np.outer([each.term in valence for each in summands], weights)
+            quadrature[:, 1, self._nodes :] = weights * nodes
+            x = np.hstack([x, np.tile(nodes, (len(x), 1))])
+        self._quadrature: Array | None = None if quadrature is None else quadrature.astype(dtype)
+        self.form = form(card, names, x, dtype)
+        self.sum_rules = SumRules(card.pdfs, dtype)
 
-    def normalised(self, theta: Array) -> Normalised:
-        """Each term's x f for theta (d, n)."""
-        terms = self.terms.evaluate(theta)
-        amplitudes, moments = terms.amplitudes, terms.moments
-        for moment, ruled, weights, totals in self._rules:
-            amplitudes[ruled] = (totals - weights @ (amplitudes * moments[moment])) / moments[moment, ruled]
+        # The rows of the mixing are the flavours and then, if it is given, d̄/ū at the nodes of ū and of d̄.
+        in_ratio = np.array([summand.in_ratio for summand in summands])
+        mixing = np.equal.outer(range(len(flavours)), self.summand_flavours) * [
+            each.weight for each in summands
+        ]
+        self._sea = [flavours.index("ubar"), flavours.index("dbar")] if in_ratio.any() else []
+        mixing = np.vstack([mixing * ~in_ratio, mixing[self._sea] * in_ratio])
+        self._mixing: Array | None = None if np.array_equal(mixing, np.eye(len(x))) else mixing.astype(dtype)
+
+    def normalised(self, theta: Array) -> Values:
+        """Each summand's x f (summands, nodes, n) for theta (d, n), without its weight in its flavour."""
+        amplitudes, all_shapes, allowed, pull_back_form = self.form.evaluate(theta)
+        shapes, quadrature = all_shapes[:, : self._nodes], self._quadrature
+        if quadrature is None:
+            moments, pull_back_moments = self.form.moments(theta)
+        else:
+            moments = (quadrature @ all_shapes).transpose(1, 0, 2)
+        self.sum_rules.impose(amplitudes, moments)
 
         def pull_back(on_values: Array) -> Array:
-            on_amplitudes = np.einsum("txn,txn->tn", on_values, terms.shapes)
-            on_moments = np.zeros_like(moments)
-            for moment, ruled, weights, _ in reversed(self._rules):
-                on_totals = on_amplitudes[ruled] / moments[moment, ruled]
-                on_integrals = weights.T @ on_totals
-                on_amplitudes -= on_integrals * moments[moment]
-                on_integrals[ruled] += on_totals
-                on_moments[moment] -= on_integrals * amplitudes
+            on_amplitudes = np.einsum("txn,txn->tn", on_values, shapes)
+            on_moments = self.sum_rules.pull_back(amplitudes, moments, on_amplitudes)
             on_values *= amplitudes[:, None]
-            return terms.pull_back(on_amplitudes, on_values, on_moments)
+            if quadrature is None:
+                return pull_back_form(on_amplitudes, on_values) + pull_back_moments(on_moments)
+            on_shapes = quadrature.mT @ on_moments.transpose(1, 0, 2)
+            on_shapes[:, : self._nodes] += on_values
+            return pull_back_form(on_amplitudes, on_shapes)
 
-        return Normalised(terms.shapes * amplitudes[:, None], terms, pull_back)
+        terms = Terms(
+            amplitudes,
+            shapes,
+            moments,
+            lambda: allowed(amplitudes) & self._has_no_pole(amplitudes, all_shapes),
+        )
+        return Values(shapes * amplitudes[:, None], terms, pull_back)
 
-    def node_values(self, theta: Array) -> tuple[Array, Array, Callable[[Array], Array]]:
-        """For theta (n, d): the flavours (n, flavours × nodes), which rows are allowed, and the pull-back.
+    def _has_no_pole(self, amplitudes: Array, shapes: Array) -> Array | bool:
+        """d̄/ū is checked at the quadrature's own nodes, so that the answer does not depend on `x`."""
+        if self._mixing is None or not self._sea:
+            return True
+        ratio = np.einsum("t,tn,txn->xn", self._mixing[-1], amplitudes, shapes[:, self._nodes :])
+        return (ratio > _LOWEST_RATIO).all(axis=0)
 
-        The terms of one flavour must share their nodes.
-        """
-        values, terms, pull_back = self.normalised(theta.T)
-        nodes, count = values.shape[1:]
-        if len(values) > len(INPUT_FLAVOURS):
-            values = self._mixing @ values.reshape(len(values), -1)
+    def evaluate(self, theta: Array) -> Values:
+        """The flavours' x f (flavours, nodes, n) for theta (d, n)."""
+        by_summand, mixing = self.normalised(theta), self._mixing
+        if mixing is None:
+            return by_summand
+        values, pull_back_ratio = _mixed(mixing, by_summand.values), None
+        if self._sea:
+            values, pull_back_ratio = _divided_sea(values, self._sea)
 
-        def pull_back_flavours(weights: Array) -> Array:
-            return pull_back(weights.T.reshape(-1, nodes, count)[self._flavours]).T
+        def pull_back(on_values: Array) -> Array:
+            on_mixed = pull_back_ratio(on_values) if pull_back_ratio else on_values
+            return by_summand.pull_back(_mixed(mixing.T, on_mixed))
 
-        return values.reshape(-1, count).T, terms.allowed(), pull_back_flavours
+        return Values(values, by_summand.terms, pull_back)
+
+    def node_values(self, theta: Array) -> tuple[Array, Array, PullBack]:
+        """`evaluate` for theta (n, d): x f (n, flavours × nodes), the allowed rows, the pull-back."""
+        values, terms, pull_back = self.evaluate(theta.T)
+
+        def pull_back_rows(weights: Array) -> Array:
+            return pull_back(np.array(weights.T, order="C").reshape(values.shape)).T
+
+        return values.reshape(values.shape[0] * self._nodes, -1).T, terms.allowed(), pull_back_rows
+
+
+def _mixed(matrix: Array, values: Array) -> Array:
+    return (matrix @ values.reshape(len(values), -1)).reshape(len(matrix), *values.shape[1:])
+
+
+def _divided_sea(mixed: Array, sea: list[int]) -> tuple[Array, PullBack]:
+    """The flavours, from rows in which ū and d̄ both hold their mean m, followed by two rows of ρ = d̄/ū.
+
+    ū = 2 m / (1 + ρ), and d̄ = 2 m - ū.
+    """
+    values, means, shares = mixed[:-2], mixed[sea], 2 / (1 + mixed[-2:])
+    slopes = means * shares**2 / 2
+    slopes[0] *= -1
+    shares[1] = 2 - shares[1]
+    values[sea] = means * shares
+
+    def pull_back(on_values: Array) -> Array:
+        on_sea = on_values[sea]
+        on_values[sea] = on_sea * shares
+        return np.concatenate([on_values, on_sea * slopes])
+
+    return values, pull_back

@@ -15,8 +15,12 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card
+from mcmcpdf.card.pdfs import Pdfs
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.pdfs.expressions import Coefficients
+from mcmcpdf.model.pdfs.expressions import Expressions
+from mcmcpdf.model.pdfs.form import Shapes
+from mcmcpdf.model.pdfs.power_terms import PowerForm, multiplied
+from mcmcpdf.model.pdfs.quadrature import FOR_ANY_EXPONENTS, TanhSinh
 
 VARIABLE = "MCMCPDF_PLUGINS"
 
@@ -43,7 +47,7 @@ def _functions(files: str) -> dict[str, Callable[..., Array]]:
 
 
 class _Plugin:
-    def __init__(self, place: str, name: str, arguments: Coefficients, x: Array) -> None:
+    def __init__(self, place: str, name: str, arguments: Expressions, x: Array) -> None:
         functions = _functions(os.environ.get(VARIABLE, ""))
         if name not in functions:
             raise InputError(
@@ -73,20 +77,27 @@ class _Plugin:
         return gradient
 
 
-class PluginFactor:
-    """Each term's `factor` at its nodes x (terms, nodes); 1 for a term without one."""
+class PluginForm(PowerForm):
+    """The terms that a card lists, each times its `factor` if it has one."""
 
     def __init__(self, card: Card, names: Sequence[str], x: Array, dtype: type) -> None:
-        self._shape, self._dtype = x.shape, dtype
+        super().__init__(card, names, x, dtype)
+        assert isinstance(card.pdfs, Pdfs)
+        terms = card.pdfs.terms()
         self._plugins = {
-            index: _Plugin(place, term.factor.function, arguments, x[index])
-            for index, (place, (_, term)) in enumerate(card.pdfs.terms().items())
-            if term.factor
-            for arguments in [Coefficients(term.factor.arguments, names, card.fixed, np.float64)]
+            row: _Plugin(summand.term, factor.function, arguments, x[row])
+            for row, summand in enumerate(card.pdfs.summands)
+            if (factor := terms[summand.term].factor)
+            for arguments in [Expressions(factor.arguments, names, card.fixed, np.float64)]
         }
 
-    def evaluate(self, theta: Array) -> tuple[Array, Callable[[Array], Array]]:
-        factors: Array = np.ones((*self._shape, theta.shape[1]), self._dtype)
+    @classmethod
+    def quadrature_rule(cls, card: Card) -> TanhSinh:
+        return FOR_ANY_EXPONENTS
+
+    def evaluate(self, theta: Array) -> Shapes:
+        powers = super().evaluate(theta)
+        factors = np.ones_like(powers.shapes)
         arguments = {index: plugin.arguments.evaluate(theta) for index, plugin in self._plugins.items()}
         for index, (values, _) in arguments.items():
             factors[index] = self._plugins[index](values)
@@ -97,4 +108,4 @@ class PluginFactor:
                 gradient += pull_back_arguments(self._plugins[index].gradient(values, weights[index]))
             return gradient
 
-        return factors, pull_back
+        return multiplied(powers, factors, pull_back)

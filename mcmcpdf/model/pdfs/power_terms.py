@@ -1,147 +1,169 @@
-"""Terms of the form A x^B (1-x)^C times a polynomial (H1 and ZEUS, arXiv:1506.06042, eq. 27)."""
+"""Terms of the form A x^B (1-x)^C times a polynomial; `card.pdfs.Term` lists the polynomials."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import digamma, gammaln
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.network import NetworkPdfs
-from mcmcpdf.card.pdfs import SUM_RULE, VALENCE, Pdfs, Term, lowest_exponents
-from mcmcpdf.model.pdfs.expressions import Coefficients
-from mcmcpdf.model.pdfs.terms import TermValues
+from mcmcpdf.card import Card
+from mcmcpdf.card.input_pdfs import valence_terms
+from mcmcpdf.card.pdfs import SUM_RULE, PowerLawPdfs, Term
+from mcmcpdf.model.pdfs.expressions import Expressions
+from mcmcpdf.model.pdfs.form import LOWEST_EXPONENT, Form, LinearCoefficients, PullBack, Shapes
+from mcmcpdf.model.pdfs.quadrature import FOR_ANY_EXPONENTS, TanhSinh
 
 _A, _B, _C, _POLYNOMIAL = 0, 1, 2, 3  # rows of a term's coefficients
-_LOWEST_EXPONENT = -50.0  # keeps single precision clear of slow subnormal numbers
+_EXPONENTS = slice(_B, _C + 1)
+
+# The beta functions of a polynomial's powers cancel, and each degree loses a factor of six in accuracy.
+_HIGHEST_CLOSED_DEGREE = 10
 
 
-def _factors(term: Term) -> list[tuple[str, Polynomial]]:
-    """The term's polynomial as (coefficient, polynomial in √x), starting with the constant 1."""
-    factors = [("1", Polynomial([1.0]))]
-    factors += [(text, Polynomial.basis(power)) for text, power in ((term.D, 2), (term.E, 4)) if text]
-    argument = Polynomial([1.0, -2.0])
-    return factors + [(text, Chebyshev.basis(k)(argument)) for k, text in enumerate(term.chebyshev, start=1)]
+def polynomial_parts(term: Term, root: Any) -> list[tuple[str, Any]]:
+    """The term's polynomial as pairs of a coefficient and a function of `root` = √x, to be added up.
+
+    `root` is an array for the functions' values, or a `Polynomial` for their power series.
+    """
+    if term.bernstein:
+        degree = len(term.bernstein) - 1
+        y = root if term.stretch == 1 else 1 - (1 - root) ** term.stretch
+        return [
+            (text, math.comb(degree, k) * y**k * (1 - y) ** (degree - k))
+            for k, text in enumerate(term.bernstein)
+        ]
+    parts = [(text, root**power) for text, power in (("1", 0), (term.D, 2), (term.E, 4)) if text]
+    return parts + [
+        (text, Chebyshev.basis(k)(1 - 2 * root)) for k, text in enumerate(term.chebyshev, start=1)
+    ]
+
+
+def _terms(card: Card) -> list[Term]:
+    """Each summand's term."""
+    assert isinstance(card.pdfs, PowerLawPdfs)
+    terms = card.pdfs.terms()
+    return [terms[summand.term] for summand in card.pdfs.summands]
 
 
 class BetaMoments:
     """Moments in closed form, from ∫ x^(a-1) (1-x)^C dx = Γ(a) Γ(C+1) / Γ(a+C+1)."""
 
-    def __init__(self, polynomials: list[list[Polynomial]], valence: Array, width: int) -> None:
-        # One piece for each moment, term, factor and power of √x. Pieces share their beta functions.
+    def __init__(self, terms: list[Term], valence: list[bool], width: int) -> None:
+        # One piece for each moment, term, part of its polynomial and power of √x. They share beta functions.
         pieces = [
-            (moment, term, factor, moment + half_power / 2, size)
-            for term, factors in enumerate(polynomials)
-            for moment in ((0, 1) if valence[term] else (1,))
-            for factor, polynomial in enumerate(factors)
+            (moment, index, part, moment + half_power / 2, size)
+            for index, term in enumerate(terms)
+            for part, (_, polynomial) in enumerate(polynomial_parts(term, Polynomial([0.0, 1.0])))
+            for moment in ((0, 1) if valence[index] else (1,))
             for half_power, size in enumerate(polynomial.coef)
             if size
         ]
-        betas = sorted({(term, power) for _, term, _, power, _ in pieces})
-        self._terms = np.array([term for term, _ in betas])
+        betas = sorted({(index, power) for _, index, _, power, _ in pieces})
+        self._terms = np.array([index for index, _ in betas])
         self._powers = np.array([[power] for _, power in betas])
-        self._sizes = np.zeros((2, len(polynomials), width, len(betas)))
-        for moment, term, factor, power, size in pieces:
-            self._sizes[moment, term, factor, betas.index((term, power))] = size
+        self._sizes = np.zeros((2, len(terms), width, len(betas)))
+        for moment, index, part, power, size in pieces:
+            self._sizes[moment, index, part, betas.index((index, power))] = size
 
-    def evaluate(self, coefficients: Array) -> tuple[Array, Callable[[Array, Array], None]]:
-        """The moments, and a function that adds their pull-back to a gradient in the coefficients."""
+    def evaluate(self, coefficients: Array) -> tuple[Array, PullBack]:
+        """The moments, and their pull-back to the coefficients (terms, rows, n)."""
         first = coefficients[self._terms, _B] + self._powers
         second = coefficients[:, _C] + 1
         total = first + second[self._terms]
         betas = np.exp(gammaln(first) + gammaln(second)[self._terms] - gammaln(total))
         polynomial = coefficients[:, _POLYNOMIAL:]
 
-        def by_factor(values: Array) -> Array:
+        def by_part(values: Array) -> Array:
             return np.tensordot(self._sizes, values, 1)
 
-        integrals = by_factor(betas)
+        integrals = by_part(betas)
 
-        def add_pull_back(weights: Array, gradient: Array) -> None:
-            gradient[:, _POLYNOMIAL:] += np.einsum("mtn,mtjn->tjn", weights, integrals)
+        def pull_back(weights: Array) -> Array:
+            gradient = np.zeros_like(coefficients)
+            gradient[:, _POLYNOMIAL:] = np.einsum("mtn,mtjn->tjn", weights, integrals)
             common = digamma(total)
             for row, own in ((_B, digamma(first)), (_C, digamma(second)[self._terms])):
-                gradient[:, row] += np.einsum(
-                    "mtn,tjn,mtjn->tn", weights, polynomial, by_factor(betas * (own - common))
+                gradient[:, row] = np.einsum(
+                    "mtn,tjn,mtjn->tn", weights, polynomial, by_part(betas * (own - common))
                 )
+            return gradient
 
-        return np.einsum("tjn,mtjn->mtn", polynomial, integrals), add_pull_back
+        return np.einsum("tjn,mtjn->mtn", polynomial, integrals), pull_back
 
 
-class PowerTerms:
-    """The card's terms at nodes `x` (terms, nodes).
+class PowerForm(Form):
+    """The terms that a card lists."""
 
-    With `quadrature` (terms, 2, nodes), the moments are weighted sums over the nodes, not beta functions.
-    """
-
-    def __init__(
-        self,
-        pdfs: Pdfs | NetworkPdfs,
-        names: Sequence[str],
-        fixed: Mapping[str, float],
-        x: Array,
-        quadrature: Array | None = None,
-        dtype: type = np.float64,
-    ) -> None:
-        flavours, terms = zip(*pdfs.terms().values(), strict=True)
-        factors = [_factors(term) for term in terms]
-        width = max(map(len, factors))
+    def __init__(self, card: Card, names: Sequence[str], x: Array, dtype: type) -> None:
+        super().__init__(card, names, x, dtype)
+        assert isinstance(card.pdfs, PowerLawPdfs)
+        self._card, self._names, terms = card, names, _terms(card)
+        parts = [polynomial_parts(term, np.sqrt(nodes)) for term, nodes in zip(terms, x, strict=True)]
+        width = max(map(len, parts))
         texts: list[str] = []
-        basis = np.zeros((*x.shape, width))
-        for index, term in enumerate(terms):
+        self._basis: Array = np.zeros((*x.shape, width), dtype)
+        for term, own, basis in zip(terms, parts, self._basis, strict=True):
             texts += ["0" if term.A == SUM_RULE else term.A, term.B, term.C]
-            texts += [text for text, _ in factors[index]] + ["0"] * (width - len(factors[index]))
-            for column, (_, polynomial) in enumerate(factors[index]):
-                basis[index, :, column] = polynomial(np.sqrt(x[index]))
-        self.coefficients = Coefficients(texts, names, fixed, dtype)
-        valence = np.isin(flavours, VALENCE)
-        self._lowest = np.array([list(lowest_exponents(flavour).values()) for flavour in flavours])[..., None]
+            texts += [text for text, _ in own] + ["0"] * (width - len(own))
+            basis[:, : len(own)] = np.transpose([values for _, values in own])
+        self._expressions = Expressions(texts, names, card.fixed, dtype)
         self._logarithms: Array = np.stack([np.log(x), np.log1p(-x)], axis=2).astype(dtype)
-        self._basis: Array = basis.astype(dtype)
-        self._quadrature: Array | None = None if quadrature is None else quadrature.astype(dtype)
-        self._betas = BetaMoments([[polynomial for _, polynomial in row] for row in factors], valence, width)
+        summands, lowest = card.pdfs.summands, card.pdfs.lowest_exponents()
+        self._lowest = np.array([list(lowest[summand.term].values()) for summand in summands])[..., None]
+        if self.quadrature_rule(card) is None:
+            valence = valence_terms(summands, card.pdfs.flavours)
+            self._betas = BetaMoments(terms, [summand.term in valence for summand in summands], width)
 
-    def evaluate(self, theta: Array) -> TermValues:
-        flat, pull_back_coefficients = self.coefficients.evaluate(theta)
-        coefficients = flat.reshape(len(self._basis), -1, theta.shape[1])
-        exponents = coefficients[:, _B : _C + 1]
+    @classmethod
+    def quadrature_rule(cls, card: Card) -> TanhSinh | None:
+        """Beta functions serve for polynomials of low degree in √x. d̄/ū needs nodes to be checked at."""
+        is_closed = not any(summand.in_ratio for summand in card.pdfs.summands) and all(
+            term.stretch == 1 and max(len(term.chebyshev), len(term.bernstein) - 1) <= _HIGHEST_CLOSED_DEGREE
+            for term in _terms(card)
+        )
+        return None if is_closed else FOR_ANY_EXPONENTS
+
+    def _coefficients(self, theta: Array) -> tuple[Array, PullBack]:
+        """(summands, rows, n)."""
+        flat, pull_back = self._expressions.evaluate(theta)
+        shape = (self._summands, _POLYNOMIAL + self._basis.shape[2], theta.shape[1])
+        return flat.reshape(shape), lambda gradient: pull_back(gradient.reshape(flat.shape))
+
+    def evaluate(self, theta: Array) -> Shapes:
+        coefficients, pull_back_coefficients = self._coefficients(theta)
+        exponents = coefficients[:, _EXPONENTS]
         powers = self._logarithms @ exponents
-        np.exp(np.maximum(powers, _LOWEST_EXPONENT, out=powers), out=powers)
+        np.exp(np.maximum(powers, LOWEST_EXPONENT, out=powers), out=powers)
         shapes = self._basis @ coefficients[:, _POLYNOMIAL:]
         shapes *= powers
-        if self._quadrature is None:
-            moments, add_moments_pull_back = self._betas.evaluate(coefficients)
-        else:
-            moments = (self._quadrature @ shapes).transpose(1, 0, 2)
 
-        def pull_back(on_amplitudes: Array, on_shapes: Array, on_moments: Array) -> Array:
-            if self._quadrature is not None:
-                on_shapes += self._quadrature.mT @ on_moments.transpose(1, 0, 2)
+        def pull_back(on_amplitudes: Array, on_shapes: Array) -> Array:
             gradient = np.empty_like(coefficients)
             gradient[:, _A] = on_amplitudes
-            np.matmul(self._logarithms.mT, on_shapes * shapes, out=gradient[:, _B : _C + 1])
+            np.matmul(self._logarithms.mT, on_shapes * shapes, out=gradient[:, _EXPONENTS])
             on_shapes *= powers
             np.matmul(self._basis.mT, on_shapes, out=gradient[:, _POLYNOMIAL:])
-            if self._quadrature is None:
-                add_moments_pull_back(on_moments, gradient)
-            return pull_back_coefficients(gradient.reshape(flat.shape))
+            return pull_back_coefficients(gradient)
 
-        return TermValues(
-            coefficients[:, _A],
-            shapes,
-            moments,
-            lambda: np.logical_and.reduce(exponents > self._lowest, axis=(0, 1)),
-            pull_back,
-        )
+        def allowed(_: Array) -> Array:
+            return np.logical_and.reduce(exponents > self._lowest, axis=(0, 1))
+
+        return Shapes(coefficients[:, _A], shapes, allowed, pull_back)
+
+    def moments(self, theta: Array) -> tuple[Array, PullBack]:
+        coefficients, pull_back_coefficients = self._coefficients(theta)
+        moments, pull_back = self._betas.evaluate(coefficients)
+        return moments, lambda weights: pull_back_coefficients(pull_back(weights))
 
     def support(self) -> tuple[Array, Array]:
-        """The bounds on single parameters that follow from B > -1, valence B > 0 and C > 0."""
-        count = self.coefficients.slopes.shape[1]
-        shape = (len(self._basis), _POLYNOMIAL + self._basis.shape[2])
-        slopes = self.coefficients.slopes.reshape(*shape, count)[:, _B : _C + 1].reshape(2 * shape[0], count)
-        offsets = self.coefficients.offset.reshape(shape)[:, _B : _C + 1].ravel()
-        lower, upper = np.full(count, -np.inf), np.full(count, np.inf)
-        for slope, room in zip(slopes, self._lowest.ravel() - offsets, strict=True):
+        """The bounds that follow from the lowest exponents, where an exponent depends on one parameter."""
+        rows = np.arange(len(self._expressions.offset)).reshape(self._summands, -1)[:, _EXPONENTS].ravel()
+        rooms = self._lowest.ravel() - self._expressions.offset[rows, 0]
+        lower, upper = super().support()
+        for slope, room in zip(self._expressions.slopes[rows], rooms, strict=True):
             if np.count_nonzero(slope) == 1:
                 index = np.flatnonzero(slope)[0]
                 if slope[index] > 0:
@@ -149,3 +171,31 @@ class PowerTerms:
                 else:
                     upper[index] = min(upper[index], room / slope[index])
         return lower, upper
+
+    def linear_coefficients(self) -> tuple[LinearCoefficients, ...]:
+        """d̄/ū has none, since the flavours are not linear in it."""
+        card, summands = self._card, self._card.pdfs.summands
+        used = card.pdfs.used_parameters() | card.theory.used_parameters()
+        curved = self._expressions.curved_names
+        blocks = []
+        for term in dict.fromkeys(summand.term for summand in summands if not summand.in_ratio):
+            keys = tuple(f"{term}.{key}" for key in ("D", "E", "chebyshev.", "bernstein."))
+            inside = {name for place, names in used.items() if place.startswith(keys) for name in names}
+            outside = {name for place, names in used.items() if not place.startswith(keys) for name in names}
+            own = inside - outside - curved
+            if columns := [index for index, name in enumerate(self._names) if name in own]:
+                rows = [row for row, summand in enumerate(summands) if summand.term == term]
+                blocks.append(LinearCoefficients(np.array(rows), np.array(columns)))
+        return tuple(blocks)
+
+
+def multiplied(
+    powers: Shapes, factors: Array, pull_back_factors: PullBack, powers_vary: bool = True
+) -> Shapes:
+    """Terms times `factors` (summands, nodes, n). Unless `powers_vary`, only the factors have a gradient."""
+
+    def pull_back(on_amplitudes: Array, on_shapes: Array) -> Array:
+        gradient = pull_back_factors(on_shapes * powers.shapes)
+        return gradient + powers.pull_back(on_amplitudes, on_shapes * factors) if powers_vary else gradient
+
+    return Shapes(powers.amplitudes, powers.shapes * factors, powers.allowed, pull_back)

@@ -51,8 +51,8 @@ def _survival(posterior: Posterior, prior: ProperPrior, seed: np.random.SeedSequ
     theta = prior.draw(_BLOCK_DRAWS, np.random.default_rng(seed))
     with np.errstate(all="ignore"):
         factors = posterior.predictor.parametrisation.node_values(theta)[1].astype(float)
-        if posterior.positivity:
-            factors *= np.nan_to_num(np.exp(-posterior.positivity.penalty(theta, False)[0] / 2))
+        for constraint in posterior.constraints:
+            factors *= np.nan_to_num(np.exp(-constraint.penalty(theta, with_gradient=False)[0] / 2))
     return np.array([factors.mean(), (factors**2).mean()])
 
 

@@ -21,8 +21,9 @@ def theory_powers(scaled: Array) -> Array:
 class StandIn:
     def __init__(self, posterior: Posterior, fit: "ForceFit") -> None:
         self._prior, self._columns = posterior.prior, posterior.predictor.theory_columns
+        first_summands = np.unique(posterior.predictor.parametrisation.summand_flavours, return_index=True)[1]
         self._parametrisation = Parametrisation(
-            posterior.card, posterior.names, fit.x, fit.quadrature, np.float32
+            posterior.card, posterior.names, fit.x[first_summands], fit.quadrature, np.float32
         )
         self._sets, self._direct, self._walls = (
             posterior.set_parameters,

@@ -12,7 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.model.pdfs.parametrisation import Parametrisation, term_flavours
+from mcmcpdf.model.pdfs.parametrisation import Parametrisation, summand_flavours
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.surrogate.coordinates import expand, expanded_chi2
 from mcmcpdf.model.surrogate.density import StandIn, theory_powers
@@ -102,16 +102,14 @@ def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
     heights = _wall_heights(posterior, theta)
     targets = np.column_stack([coordinates, heights])
     direct = posterior.set_parameters.features(theta.T)[0].T if posterior.set_parameters else theta[:, :0]
-    inverse = (
-        1 / theta[:, -len(posterior.data.sets) :] if posterior.card.likelihood.error_scales else theta[:, :0]
-    )
+    inverse = 1 / theta[:, posterior.columns.scales]
     mean_inverse = weights**2 @ inverse / (weights @ weights)
     mean_target = np.average(targets, axis=0, weights=weights**2)
     theory = theta[:, posterior.predictor.theory_columns]
     centre, width = theory.mean(axis=0), theory.std(axis=0) + 1e-12
     powers = theory_powers(((theory - centre) / width).T)
-    all_x = posterior.state.basis.x[term_flavours(posterior.card)]
-    exact = posterior.predictor.parametrisation.terms.evaluate(theta.T)
+    all_x = posterior.state.basis.x[summand_flavours(posterior.card)]
+    exact = posterior.predictor.parametrisation.normalised(theta.T).terms
 
     def with_nodes(count: int) -> tuple[float, ForceFit]:
         nodes = ((np.arange(count) + 0.5) * all_x.shape[1] / count).astype(int)
@@ -121,7 +119,7 @@ def fit_force(posterior: Posterior, theta: Array) -> ForceFit:
             [_ridge(*pair, _root_mean_square(pair[0])) for pair in zip(shapes, moments, strict=True)]
         )
         values = (
-            Parametrisation(posterior.card, posterior.names, all_x[:, nodes], quadrature)
+            Parametrisation(posterior.card, posterior.names, posterior.state.basis.x[:, nodes], quadrature)
             .normalised(theta.T)
             .values
         )

@@ -1,0 +1,209 @@
+"""The `pdfs` section of a card whose input PDFs have no assumed form: each is a Gaussian process."""
+
+import math
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS, input_flavours
+from mcmcpdf.card.input_pdfs import MOMENTUM, InputPdfs, Summand, in_flavour_order
+from mcmcpdf.card.parameters import Normal, Parameter
+from mcmcpdf.card.section import ONE_OR_MORE, Section
+from mcmcpdf.card.switch import SWITCH
+
+ASYMMETRY = "sv"  # the name of the process that tells s from s̄
+
+# With these, x below 1e-7, where exported sets end, holds about 1e-3 of a sum rule at most.
+_LOWEST_VALENCE_B, _LOWEST_B = 0.45, -0.5
+_LOWEST_C = 1.0
+_RULES = {"g": MOMENTUM, "uv": "u", "dv": "d"}
+
+
+class NormalPrior(Section):
+    """A normal distribution."""
+
+    mean: float = Field(ge=-1, le=30)
+    sd: float = Field(ge=1e-3, le=10)
+
+    def parameter(self, lowest: float) -> Parameter:
+        """A parameter with this prior, cut off at `lowest`."""
+        return Parameter(start=self.mean, min=lowest, prior=Normal(kind="normal", mean=self.mean, sd=self.sd))
+
+
+class LogNormalPrior(Section):
+    """The logarithm is normal, with mean ln(median) and standard deviation sigma."""
+
+    median: float = Field(ge=1e-4, le=30)
+    sigma: float = Field(ge=1e-3, le=3)
+
+    def logarithm(self) -> Parameter:
+        """The logarithm as a parameter."""
+        mean = math.log(self.median)
+        return Parameter(start=mean, prior=Normal(kind="normal", mean=mean, sd=self.sigma))
+
+
+class FlavourPriors(Section):
+    """One flavour's priors, where they are not the usual ones."""
+
+    A: LogNormalPrior | None = None
+    B: NormalPrior | None = None
+    C: NormalPrior | None = None
+    amplitude: LogNormalPrior | None = None
+    length: LogNormalPrior | None = None
+
+
+def _power_law(size: float | None, rise: tuple[float, float], fall: tuple[float, float]) -> FlavourPriors:
+    return FlavourPriors(
+        A=None if size is None else LogNormalPrior(median=size, sigma=1.0),
+        B=NormalPrior(mean=rise[0], sd=rise[1]),
+        C=NormalPrior(mean=fall[0], sd=fall[1]),
+    )
+
+
+# The median of A, and the mean and standard deviation of B and of C.
+_USUAL_PRIORS = {
+    "g": _power_law(None, (0.0, 0.2), (5.0, 2.0)),
+    "uv": _power_law(None, (0.75, 0.15), (3.0, 1.0)),
+    "dv": _power_law(None, (0.75, 0.15), (4.0, 1.5)),
+    "ubar": _power_law(0.15, (-0.1, 0.2), (7.0, 2.5)),
+    "dbar": _power_law(0.15, (-0.1, 0.2), (7.0, 2.5)),
+    "s": _power_law(0.08, (-0.1, 0.2), (7.0, 2.5)),
+}
+
+
+class GaussianProcess(Section):
+    """`amplitude` and `length` are the priors of each process's σ and ℓ; `functions` is its basis's size."""
+
+    amplitude: LogNormalPrior = LogNormalPrior(median=0.5, sigma=0.5)
+    length: LogNormalPrior = LogNormalPrior(median=3.0, sigma=0.4)
+    functions: int = Field(default=20, ge=2, le=40)
+    either_sign: Annotated[tuple[Literal["g", "uv", "dv", "ubar", "dbar", "s"], ...], ONE_OR_MORE] = ()
+    strange_asymmetry: bool = True
+    g: FlavourPriors = FlavourPriors()
+    uv: FlavourPriors = FlavourPriors()
+    dv: FlavourPriors = FlavourPriors()
+    ubar: FlavourPriors = FlavourPriors()
+    dbar: FlavourPriors = FlavourPriors()
+    s: FlavourPriors = FlavourPriors()
+    sv: FlavourPriors = FlavourPriors()
+
+    @model_validator(mode="after")
+    def _check_priors(self) -> Self:
+        if self.sv.A or self.sv.B or self.sv.C:
+            raise ValueError("sv takes only amplitude and length: its power law is that of s")
+        for flavour in self.power_laws:
+            priors = self.priors(flavour)
+            if priors.A and flavour in _RULES:
+                raise ValueError(f"A of {flavour} takes no prior, since a sum rule fixes it")
+            for key, lowest in _lowest_exponents(flavour).items():
+                if getattr(priors, key).mean <= lowest:
+                    raise ValueError(f"the mean of {key} of {flavour} must be above its bound, {lowest:g}")
+        return self
+
+    @property
+    def power_laws(self) -> tuple[str, ...]:
+        """The flavours that have a power law and a process of their own."""
+        return DEFAULT_FLAVOURS
+
+    @property
+    def processes(self) -> tuple[str, ...]:
+        """The names of the processes, in the order of their parameters."""
+        return self.power_laws + ((ASYMMETRY,) if self.strange_asymmetry else ())
+
+    def priors(self, process: str) -> FlavourPriors:
+        """The card's priors, completed with the usual ones."""
+        shared = {"amplitude": self.amplitude, "length": self.length}
+        own = {key: prior for key, prior in getattr(self, process) if prior}
+        return _USUAL_PRIORS.get(process, FlavourPriors()).model_copy(update=shared | own)
+
+
+def _lowest_exponents(flavour: str) -> dict[str, float]:
+    return {"B": _LOWEST_VALENCE_B if flavour in ("uv", "dv") else _LOWEST_B, "C": _LOWEST_C}
+
+
+class ProcessTerm(NamedTuple):
+    """x f = A x^B (1-x)^C × window × exp(Σ exponent[p] g_p) × g_factor, where g_p is the process p."""
+
+    ln_amplitude: str  # an expression
+    power_law: str  # the flavour whose B and C it has
+    exponent: dict[str, float]
+    flavours: tuple[str, ...]  # to which it adds
+    rule: str | None = None
+    window: Literal["all", "small x", "large x"] = "all"  # the last two add up to 1
+    factor: str | None = None
+
+
+class GaussianProcessPdfs(InputPdfs):
+    """A positive flavour is A x^B (1-x)^C exp(g), and one of either sign is x^B (1-x)^C (A + A₀ g).
+
+    s and s̄ share the part of their function at small x. The rest is multiplied by exp(h/2) in s and by
+    exp(-h/2) in s̄, where h is a further process, and in s it is scaled to make ∫(s - s̄) vanish.
+    So both stay positive.
+    """
+
+    key: ClassVar[str] = "gaussian_process"
+
+    gaussian_process: Annotated[GaussianProcess, SWITCH]
+
+    @property
+    def flavours(self) -> tuple[str, ...]:
+        return DEFAULT_FLAVOURS + (("sbar",) if self.gaussian_process.strange_asymmetry else ())
+
+    def terms(self) -> dict[str, ProcessTerm]:
+        """Each term by the name that `summands` gives it."""
+        settings, terms = self.gaussian_process, {}
+        typical = {row.name: row.typical.A for row in input_flavours(self.flavours)}
+        for flavour in settings.power_laws:
+            rule, signed = _RULES.get(flavour), flavour in settings.either_sign
+            exponent = {} if signed else {flavour: 1.0}
+            term = ProcessTerm("0" if rule else f"ln_A_{flavour}", flavour, exponent, (flavour,), rule)
+            if flavour == "s" and settings.strange_asymmetry:
+                for quark, share, number_rule in (("s", 0.5, "s"), ("sbar", -0.5, None)):
+                    terms[f"{quark} at large x"] = term._replace(
+                        exponent=exponent | {ASYMMETRY: share},
+                        flavours=(quark,),
+                        rule=number_rule,
+                        window="large x",
+                    )
+                term = term._replace(flavours=("s", "sbar"), window="small x")
+            terms[flavour] = term
+            if signed:
+                size = repr(math.log(typical[flavour]))
+                terms[f"process of {flavour}"] = ProcessTerm(size, flavour, {}, term.flavours, factor=flavour)
+        return terms
+
+    @property
+    def summands(self) -> tuple[Summand, ...]:
+        summands = (
+            Summand(name, flavour, rule=term.rule)
+            for name, term in self.terms().items()
+            for flavour in term.flavours
+        )
+        return in_flavour_order(summands, self.flavours)
+
+    def small_x_parameters(self, flavour: str) -> tuple[str, ...]:
+        return tuple({f"B_{term.power_law}" for term in self.terms().values() if flavour in term.flavours})
+
+    def hyperparameter_names(self) -> list[tuple[str, str]]:
+        """The names of each process's ln σ and ln ℓ."""
+        return [(f"ln_sigma_{name}", f"ln_length_{name}") for name in self.gaussian_process.processes]
+
+    def named_parameters(self) -> dict[str, Parameter]:
+        """Each flavour's ln A, B and C, and then each process's ln σ and ln ℓ."""
+        settings, named = self.gaussian_process, {}
+        for flavour in settings.power_laws:
+            priors = settings.priors(flavour)
+            if priors.A:
+                named[f"ln_A_{flavour}"] = priors.A.logarithm()
+            for key, lowest in _lowest_exponents(flavour).items():
+                named[f"{key}_{flavour}"] = getattr(priors, key).parameter(lowest)
+        for process, names in zip(settings.processes, self.hyperparameter_names(), strict=True):
+            for name, key in zip(names, ("amplitude", "length"), strict=True):
+                named[name] = getattr(settings.priors(process), key).logarithm()
+        return named
+
+    def coefficients(self) -> dict[str, Parameter]:
+        """Each process's unit normal weights of its basis functions."""
+        settings = self.gaussian_process
+        unit = Parameter(start=0, prior=Normal(kind="normal", mean=0, sd=1))
+        return {f"z{k}_{name}": unit for name in settings.processes for k in range(1, settings.functions + 1)}
