@@ -11,12 +11,12 @@ from hypothesis.extra.numpy import arrays
 
 import mcmcpdf
 from mcmcpdf import InputError, LhapdfSet, theory
-from mcmcpdf.output.lhapdf.evolved import evolved
 from mcmcpdf.output.lhapdf.export import export_set
 from mcmcpdf.output.lhapdf.files import scientific_rows
-from mcmcpdf.output.lhapdf.knots import x_knots
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.output.text.summary import summary_text
+from mcmcpdf.studies.export.evolved import evolved
+from mcmcpdf.studies.export.knots import x_knots
 from mcmcpdf.studies.members import hessian_members, sample_members, uncertainty
 from tests.run.harness import messages, run
 

@@ -13,9 +13,9 @@ from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.data.lhapdf.files import info_path, member_path
 from mcmcpdf.errors import InputError
-from mcmcpdf.output.lhapdf.evolved import evolved, flavours_of, scales
 from mcmcpdf.output.lhapdf.files import header_text, write_member
-from mcmcpdf.output.lhapdf.knots import Q_MAX, X_MIN, x_knots
+from mcmcpdf.studies.export.evolved import evolved, flavours_of, scales
+from mcmcpdf.studies.export.knots import Q_MAX, X_MIN, x_knots
 from mcmcpdf.studies.members import Members
 
 _TOP_MASS = 172.5  # LHAPDF asks for one even if the top quark is never active

@@ -10,7 +10,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
 from mcmcpdf.output.lhapdf.files import Subgrid
-from mcmcpdf.output.lhapdf.knots import X_MIN, q_knots, splits, x_knots
+from mcmcpdf.studies.export.knots import X_MIN, q_knots, splits, x_knots
 from mcmcpdf.theory.operator.variation import NODES, newton_basis
 
 # The polynomial's degree grows by this much for each unit of relative spread. It is then good to 1e-4.
