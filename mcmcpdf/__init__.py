@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from mcmcpdf.studies.closure.plan import Plan
     from mcmcpdf.studies.closure.pseudo_data import Fault
     from mcmcpdf.studies.ensemble import Ensemble
+    from mcmcpdf.studies.loading import load
     from mcmcpdf.studies.methods.comparison import Comparison
     from mcmcpdf.studies.published.pdf_set import LhapdfSet
-    from mcmcpdf.studies.result import Result, load
+    from mcmcpdf.studies.result import Result
     from mcmcpdf.studies.reweighting import reweight
 
 __all__ = [
@@ -45,7 +46,7 @@ _MODULES = {
     "closure": "studies.closure.experiments",
     "estimate": "analysis",
     "interval": "analysis",
-    "load": "studies.result",
+    "load": "studies.loading",
     "reweight": "studies.reweighting",
 }
 

@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from mcmcpdf.cache import file_digest
 from mcmcpdf.card.card import Card
+from mcmcpdf.card.published import PublishedCard
 
 # Settings that leave the posterior as it is.
 NOT_OF_THE_MODEL = ("seed", "sampler.*", "replicas.*", "parameters.*.start")
@@ -34,7 +35,9 @@ class Change(NamedTuple):
         return f"{self.key} was {self.before} and is now {self.now}"
 
 
-def card_settings(card: Card, fingerprints: Sequence[str] = (), defaults: bool = True) -> dict[str, Any]:
+def card_settings(
+    card: Card | PublishedCard, fingerprints: Sequence[str] = (), defaults: bool = True
+) -> dict[str, Any]:
     """The card, less its variations, by dotted name. Without `defaults`, only what differs from them.
 
     Data sets count by their cuts and by `Data.fingerprint()`, as `data.sets.N.points`, wherever their files
@@ -52,7 +55,7 @@ def card_settings(card: Card, fingerprints: Sequence[str] = (), defaults: bool =
     )
 
 
-def files_named(card: Card) -> list[Path]:
+def files_named(card: Card | PublishedCard) -> list[Path]:
     """Every file and folder that the card names."""
     return [value for _, value in _leaves("", card.model_dump()) if isinstance(value, Path)]
 

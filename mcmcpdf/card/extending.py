@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mcmcpdf.card.section import CardText
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import MEGABYTE, parse_number
 from mcmcpdf.files.yaml_tree import Lines, read_yaml
@@ -114,4 +115,6 @@ def _convert(folder: Path, text: str) -> Any:
         return None
     if (number := parse_number(text)) is not None:
         return number
-    return text
+    placed = CardText(text)
+    placed.folder = folder
+    return placed

@@ -5,18 +5,20 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from mcmcpdf.card.card import Card
 from mcmcpdf.card.extending import EXTENDS, CardTree
+from mcmcpdf.card.published import PublishedCard, names_a_set
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
 
 # The path of a card, or what its YAML would hold. Paths in a dict start at the working directory.
 CardSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+AnyCard = TypeVar("AnyCard", Card, PublishedCard)
 
 VARIATIONS = "variations"
 MAX_VARIATIONS = 100
@@ -37,20 +39,39 @@ _CAUSES = {
 
 
 def load_card(source: CardSource, on_top: Mapping[str, Any] | None = None) -> Card:
-    """The validated card. The keys `on_top` are merged into it like those of a card that extends it."""
-    tree = CardTree(source)
-    keys = tree.merged(tree.keys, dict(on_top or {}))
-    card = _validated(tree, keys)
-    variations = {
-        name: _validated(tree, tree.merged(keys, entry), f" (in {VARIATIONS}.{name[:200]})")
-        for name, entry in _variations(tree, keys).items()
-    }
-    return card.model_copy(update={VARIATIONS: variations}) if variations else card
+    """The validated card of a fit. The keys `on_top` are merged in like those of a card that extends it."""
+    tree, keys = _read(source, on_top)
+    if names_a_set(keys):
+        raise InputError(
+            f"{tree.origin(keys['pdfs'], 'lhapdf')}: pdfs.lhapdf: a published set has nothing to fit; "
+            "use predict, simulate, or run, which profiles or reweights it"
+        )
+    return _with_variations(tree, keys)
+
+
+def load_any_card(source: CardSource, on_top: Mapping[str, Any] | None = None) -> Card | PublishedCard:
+    """Like `load_card`, but its PDFs may also be a published set."""
+    tree, keys = _read(source, on_top)
+    return _validated(PublishedCard, tree, keys) if names_a_set(keys) else _with_variations(tree, keys)
 
 
 def card_files(source: CardSource) -> list[Path]:
     """The card's own file, and those that it extends."""
     return CardTree(source).files
+
+
+def _read(source: CardSource, on_top: Mapping[str, Any] | None) -> tuple[CardTree, dict[str, Any]]:
+    tree = CardTree(source)
+    return tree, tree.merged(tree.keys, dict(on_top or {}))
+
+
+def _with_variations(tree: CardTree, keys: dict[str, Any]) -> Card:
+    card = _validated(Card, tree, keys)
+    variations = {
+        name: _validated(Card, tree, tree.merged(keys, entry), f" (in {VARIATIONS}.{name[:200]})")
+        for name, entry in _variations(tree, keys).items()
+    }
+    return card.model_copy(update={VARIATIONS: variations}) if variations else card
 
 
 def _variations(tree: CardTree, keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -65,10 +86,10 @@ def _variations(tree: CardTree, keys: dict[str, Any]) -> dict[str, dict[str, Any
     return {str(name): entry for name, entry in found.items()}
 
 
-def _validated(tree: CardTree, keys: dict[str, Any], remark: str = "") -> Card:
+def _validated(kind: type[AnyCard], tree: CardTree, keys: dict[str, Any], remark: str = "") -> AnyCard:
     try:
         own = {key: value for key, value in keys.items() if key != VARIATIONS}
-        return Card.model_validate(own, context={"folder": tree.folder})
+        return kind.model_validate(own, context={"folder": tree.folder})
     except ValidationError as error:
         raise InputError(_describe(tree, keys, error.errors(include_url=False)) + remark) from None
 

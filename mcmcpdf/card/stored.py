@@ -10,17 +10,17 @@ from pydantic import ValidationError
 from pydantic_core import SchemaValidator, core_schema
 
 from mcmcpdf import upgrade
-from mcmcpdf.card.card import Card
+from mcmcpdf.card.loader import AnyCard
 
 _LIMITS = {"ge", "gt", "le", "lt", "min_length", "max_length", "pattern"}
 
 
-def stored_card(text: str) -> Card:
+def stored_card(text: str, kind: type[AnyCard]) -> AnyCard:
     """The card from its JSON text, also if today's limits and checks would refuse it as a new one."""
     text = json.dumps(upgrade.card(json.loads(text)))
     with contextlib.suppress(ValidationError):
-        return Card.model_validate_json(text)
-    return SchemaValidator(_without_checks(Card.__pydantic_core_schema__)).validate_json(text)
+        return kind.model_validate_json(text)
+    return SchemaValidator(_without_checks(kind.__pydantic_core_schema__)).validate_json(text)
 
 
 def _without_checks(schema: Any) -> Any:

@@ -8,6 +8,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.card.compare import card_settings, changes, content, files_named
 from mcmcpdf.card.loader import card_files
+from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.data.dataset import GridProcess
 from mcmcpdf.errors import InputError
@@ -83,7 +84,7 @@ def fit_posterior(session: Session, posterior: Posterior, label: str = "") -> tu
     return better, fit
 
 
-def card_job(command: str, card: Card, data: Data) -> Job:
+def card_job(command: str, card: Card | PublishedCard, data: Data) -> Job:
     """The identity of a job on this card. Data sets count by their content, wherever their files lie."""
     fingerprints = data.fingerprint()
     settings = card_settings(card, fingerprints)

@@ -20,6 +20,7 @@ from mcmcpdf.store.result import ReplicaTable, StoredResult, open_result
 from mcmcpdf.store.writer import Contents, write_result
 
 _DRAWS_PER_PIECE = 500_000
+_KIND_OF_REPLICAS = "replicas.normalisation"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -92,7 +93,11 @@ def _common_model(results: Sequence[StoredResult]) -> Job:
 
     def model(result: StoredResult) -> Job:
         job = card_job("merge", result.card, result.data)
-        settings = {key: value for key, value in job.settings.items() if not matches(key, NOT_OF_THE_MODEL)}
+        settings = {
+            key: value
+            for key, value in job.settings.items()
+            if key == _KIND_OF_REPLICAS or not matches(key, NOT_OF_THE_MODEL)
+        }
         return dataclasses.replace(job, settings=settings, targets={})
 
     first = model(results[0])

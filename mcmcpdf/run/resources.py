@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import re
 import resource
 import shutil
 from pathlib import Path
@@ -21,11 +22,11 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup{}/memory.max", "/sys/fs/cgroup/memory{}/memory
 
 def usable_memory() -> float:
     """The bytes that this job may use on this machine, under a container's, SLURM's and ulimit's limits."""
-    limits = [psutil.virtual_memory().available + psutil.Process().memory_info().rss]
+    limits: list[float] = [psutil.virtual_memory().available + psutil.Process().memory_info().rss]
     if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
         limits.append(address_space)
-    if megabytes := int(os.environ.get("SLURM_MEM_PER_NODE") or 0):
-        limits.append(megabytes * 2**20)
+    if allocated := _slurm_memory():
+        limits.append(allocated)
     with contextlib.suppress(OSError):
         for line in Path("/proc/self/cgroup").read_text().splitlines():
             group = Path(line.split(":", 2)[2])
@@ -34,6 +35,14 @@ def usable_memory() -> float:
                     with contextlib.suppress(OSError, ValueError):
                         limits.append(int(Path(pattern.format(level)).read_text()))
     return float(min(limits))
+
+
+def _slurm_memory() -> float:
+    """As for sbatch's --mem: megabytes unless a unit follows, and 0 for all there is."""
+    match = re.fullmatch(
+        r"(\d+(?:\.\d+)?)([KMGT]?)B?", os.environ.get("SLURM_MEM_PER_NODE", "").strip().upper()
+    )
+    return float(match[1]) * 1024 ** (1 + "KMGT".index(match[2] or "M")) if match else 0.0
 
 
 def analyses_at_once(chains: int, draws: int) -> int:
@@ -67,6 +76,7 @@ def require_room(
 
 
 def require_room_for_card(folder: Path, card: Card, draws: int) -> None:
+    """`require_room` for a run of this card."""
     sampler = card.sampler
     whole_blocks = sampler.block_size * math.ceil(sampler.chains / sampler.block_size)
     draws = 0 if card.replicas_only else draws

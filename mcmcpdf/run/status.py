@@ -38,7 +38,7 @@ def look_at(folder: Path) -> dict[str, Any]:
     if not (running or checkpoints or has_result):
         raise InputError(f"{folder} holds no run")
     if has_result and (status is None or status.phase == DONE):
-        with open_result(folder) as result:
+        with open_result(folder, updates=True) as result:
             draws = result.chains * (result.cut + result.draws)
             mixing = {"acceptance": result.acceptance, "r_hat": result.verdict.r_hat}
         return _report("finished", Status(DONE), draws, mixing)

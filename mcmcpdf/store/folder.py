@@ -85,7 +85,7 @@ class Folder:
         earlier = [job for folder in folders if (job := read_job(folder))]
         if self.result.exists():
             try:
-                with open_result(self.path) as result:
+                with open_result(self.path, updates=True) as result:
                     earlier.append(result.job)
             except InputError:
                 if folders != [self.checkpoints]:

@@ -15,6 +15,8 @@ from mcmcpdf.analysis import Estimate, Verdict
 from mcmcpdf.analysis.diagnostics import Diagnostics
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card
+from mcmcpdf.card.loader import AnyCard
+from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.card.stored import stored_card
 from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError
@@ -78,6 +80,7 @@ class StoredResult:
         self.target_ess: float | None = json.loads(attributes["target_ess"])
         self.card_text: str = attributes["card"]
         self.job = Job.from_json(attributes["job"])
+        self.is_update = "update" in self._file["records"]  # a profiled or reweighted set, and no fit
         self.chains = self._length("posterior/chain")
         self.draws = self._length("posterior/draw")  # per chain, after the cut
         self.cut = self._length(f"{CUT_PREFIX}posterior/draw")
@@ -93,8 +96,16 @@ class StoredResult:
     @cached_property
     def card(self) -> Card:
         """The card as it was run, with today's defaults for keys that it does not have."""
+        return self._card(Card)
+
+    @cached_property
+    def published_card(self) -> PublishedCard:
+        """The card of a result that `is_update`."""
+        return self._card(PublishedCard)
+
+    def _card(self, kind: type[AnyCard]) -> AnyCard:
         try:
-            return stored_card(self.card_text)
+            return stored_card(self.card_text, kind)
         except ValidationError:
             raise InputError(f"{self.path} is damaged, or its card is from a later mcmcpdf") from None
 
@@ -186,12 +197,18 @@ class StoredResult:
         return len(self._file.get(name, ()))
 
 
-def open_result(folder: str | Path) -> StoredResult:
-    """The result in a run's folder, or in the file of that path."""
+def open_result(folder: str | Path, updates: bool = False) -> StoredResult:
+    """The result in a run's folder, or in the file of that path. That of a published set needs `updates`."""
     path = Path(folder) if Path(folder).is_file() else Path(folder) / RESULT_NAME
     if not path.is_file():
         raise InputError(f"{path} does not exist. `mcmcpdf status` shows whether a run is under way.")
     try:
-        return StoredResult(path)
+        result = StoredResult(path)
     except (OSError, KeyError) as error:
         raise InputError(f"{path} is damaged, or is not a result of mcmcpdf") from error
+    if result.is_update and not updates:
+        result.close()
+        raise InputError(
+            f"{path} holds a profiled or reweighted set, which only summary, report, export and load take"
+        )
+    return result

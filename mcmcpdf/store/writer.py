@@ -15,6 +15,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
+from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.files.atomic import atomic
 from mcmcpdf.store.chains import ChainTable
 from mcmcpdf.store.job import Job
@@ -30,7 +31,7 @@ _PACKAGES = ("mcmcpdf", "numpy", "scipy", "iminuit", "h5py", "mpi4py", "schwimmb
 class Contents:
     """`records` holds `data`, `state`, the `fit` if there is one, and whatever else `pack` takes."""
 
-    card: Card
+    card: Card | PublishedCard
     job: Job
     names: tuple[str, ...]
     seeds: tuple[int, ...]

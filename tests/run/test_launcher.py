@@ -1,8 +1,11 @@
+import os
 import shutil
 import sys
 
 import pytest
 
+from mcmcpdf.run.parallel.launcher import join_world
+from mcmcpdf.run.resources import usable_memory
 from tests.run.harness import TOY, messages, run
 
 # Run as a program, this says whether it loaded MPI.
@@ -56,3 +59,35 @@ def test_mpich_launching_open_mpi_is_refused(tmp_path):
     (message,) = messages(job)
     assert job.returncode == 2
     assert "2 separate one-rank jobs" in message
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {},
+        {"SLURM_PROCID": "0", "SLURM_PTY_PORT": "40405", "SLURM_TASK_PID": "1"},
+        {
+            "SLURM_PROCID": "0",
+            "SLURM_PTY_PORT": "40405",
+            "SLURM_TASK_PID": "parent",
+            "PMI_SIZE": "4",
+            "PMI_RANK": "0",
+        },
+    ],
+)
+def test_a_serial_command_in_the_shell_of_an_interactive_step_runs(monkeypatch, more):
+    for name, value in {"SLURM_STEP_NUM_TASKS": "4", **more}.items():
+        monkeypatch.setenv(name, value.replace("parent", str(os.getppid())))
+    assert join_world() is None
+
+
+@pytest.mark.parametrize("text", ["64", "64M", "65536K", "0.0625g", "64MB"])
+def test_the_memory_of_an_allocation_may_have_a_unit(monkeypatch, text):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", text)
+    assert usable_memory() == 64 * 2**20
+
+
+@pytest.mark.parametrize("text", ["0", "", "all"])
+def test_an_allocation_may_set_no_limit(monkeypatch, text):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", text)
+    assert usable_memory() > 100 * 2**20

@@ -18,11 +18,21 @@ def _numbers(names: tuple[str, ...]) -> list[int]:
     return [int(value) for name in names if (value := os.environ.get(name, "")).isdecimal()]
 
 
+def _inherited_from_slurm() -> tuple[str, ...]:
+    """The variables that describe another process: the shell that `srun --pty -n 4 bash` started."""
+    task = _numbers(("SLURM_TASK_PID",))
+    in_shell = "SLURM_PTY_PORT" in os.environ and task != [os.getpid()]
+    if in_shell and task == [os.getppid()]:  # No launcher stands between, so the MPI plugin's are its too.
+        return (*_SIZES, *_MPI_RANKS)
+    return ("SLURM_STEP_NUM_TASKS",) if in_shell or "SLURM_PROCID" not in os.environ else ()
+
+
 def join_world() -> Any | None:
     """MPI's world if this process is one of several ranks. Without a launcher, MPI is not even loaded."""
-    sizes = _numbers(_SIZES)
+    inherited = _inherited_from_slurm()
+    sizes = _numbers(tuple(name for name in _SIZES if name not in inherited))
     launched = sizes[0] if sizes else None
-    if launched == 1 or not (sizes or _numbers(_MPI_RANKS)):
+    if launched == 1 or not (sizes or _numbers(tuple(name for name in _MPI_RANKS if name not in inherited))):
         return None
 
     import mpi4py
