@@ -1,18 +1,23 @@
 """The `data:` section: which measurements, and which of their points."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, PositiveFloat, field_validator, model_validator
 
-from mcmcpdf.card.section import CardPath, Section
+from mcmcpdf.card.section import ONE_OR_MORE, CardPath, Section
 from mcmcpdf.files.text import quoted
 
 MAX_SETS = 500
+MAX_TABLES = 500
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Title = Annotated[str, Field(min_length=1, max_length=1000)]
 KFactor = Annotated[PositiveFloat | CardPath, Field(union_mode="left_to_right")]
 
-_DIS_KEYS = ("observable", "current", "lepton", "target", "flavour", "sqrt_s")
+_DIS_KEYS = ("observable", "current", "lepton", "target", "flavour", "polarisation", "sqrt_s")
+_POINT_RANGE = re.compile(r"([0-9]{1,9})(?:\s*[-\N{EN DASH}]\s*([0-9]{1,9}))?")
 
 
 class Cuts(Section):
@@ -28,29 +33,53 @@ class Cuts(Section):
     w2_max: float | None = None
 
 
+class Nucleus(Section):
+    """A target of Z protons among A nucleons. A mixture of materials may have fractions."""
+
+    Z: Annotated[float, Field(ge=0)]
+    A: Annotated[float, Field(ge=1, le=300)]
+
+    @model_validator(mode="after")
+    def _check_protons(self) -> Self:
+        if self.Z > self.A:
+            raise ValueError("Z counts the protons among the A nucleons, so it cannot exceed A")
+        return self
+
+
 class SetSettings(Section):
-    """One measurement: a set of nnpdf-data by `name`, or a file or commondata folder by `path`."""
+    """One measurement: a set of nnpdf-data by `name`, or files or a commondata folder by `path`."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     name: Name | None = None
-    path: CardPath | None = None
+    path: CardPath | Annotated[tuple[CardPath, ...], Field(min_length=1, max_length=MAX_TABLES)] | None = None
     variant: Name | None = None
     cuts: dict[str, float] = Field(default_factory=dict)
+    exclude: Annotated[tuple[str, ...], ONE_OR_MORE] = ()  # points before cuts, from 0: "3" or "13-16"
     covariance: CardPath | None = None
     added_covariance: CardPath | None = None
 
+    # What a file's columns mean, and which sources of other sets its own are. A * stands for any text.
+    columns: dict[Title, Title] = Field(default_factory=dict)
+    sources: dict[Title, Title] | Literal["as_named"] | None = None
+    sources_as_in: Name | None = None
+
     # What was measured, where the files do not say.
-    observable: Literal["reduced", "differential", "F2"] | None = None
+    like: Name | None = None  # the set of nnpdf-data whose observable and factors a table shares
+    observable: (
+        Literal["reduced", "differential", "differential_xy", "per_energy", "dimuon", "F2", "FL", "xF3"]
+        | None
+    ) = None
     current: Literal["NC", "CC"] | None = None
-    lepton: Literal["e+", "e-", "mu+", "mu-"] | None = None
-    target: Literal["proton", "deuteron", "deuteron/proton"] | None = None
+    lepton: Literal["e+", "e-", "e+-", "mu+", "mu-", "nu", "nubar"] | None = None
+    target: Literal["proton", "deuteron", "deuteron/proton"] | Nucleus | None = None
     flavour: Literal["all", "charm", "bottom"] | None = None
+    polarisation: Annotated[float, Field(ge=-1, le=1)] | None = None
     sqrt_s: PositiveFloat | None = None
 
     # Predictions from PineAPPL grids.
     grids: tuple[Annotated[tuple[Name, ...], Field(min_length=1)], ...] = ()
-    operation: Literal["none", "sum", "ratio", "asymmetry"] | None = None
+    operation: Literal["none", "sum", "ratio", "asymmetry", "ratio_of_sums"] | None = None
     k_factors: KFactor | dict[str, KFactor] | None = None
 
     @model_validator(mode="before")
@@ -67,6 +96,12 @@ class SetSettings(Section):
         if isinstance(operands, list):
             return [[operand] if isinstance(operand, str) else operand for operand in operands]
         return operands
+
+    @field_validator("exclude")
+    @classmethod
+    def _check_exclude(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        ranges = [_point_range(part) for entry in entries for part in entry.split(",")]
+        return tuple(f"{one[0]}-{one[-1]}" if len(one) > 1 else str(one[0]) for one in ranges)
 
     @field_validator("cuts")
     @classmethod
@@ -85,6 +120,12 @@ class SetSettings(Section):
             raise ValueError("a set needs a name or a path")
         if self.covariance and self.added_covariance:
             raise ValueError("give covariance or added_covariance, not both")
+        if self.like and (self.grids or self.dis_keys or not self.path):
+            raise ValueError(
+                "like says what the table in path measures, so it needs path and replaces the rest"
+            )
+        if self.sources and self.sources_as_in:
+            raise ValueError("give sources or sources_as_in, not both")
         if self.operation and not self.grids:
             raise ValueError("operation combines the entries of grids, which is not given")
         if len(self.grids) > 1 and not self.operation:
@@ -94,12 +135,33 @@ class SetSettings(Section):
         return self
 
     @property
+    def paths(self) -> tuple[Path, ...]:
+        """The set's files or its folder; none for a set of nnpdf-data."""
+        return (self.path,) if isinstance(self.path, Path) else self.path or ()
+
+    @property
+    def excluded(self) -> list[range]:
+        """The points to drop, by their index before cuts."""
+        return [_point_range(entry) for entry in self.exclude]
+
+    @property
     def dis_keys(self) -> list[str]:
         """The keys given that describe a deep-inelastic observable."""
         return [key for key in _DIS_KEYS if getattr(self, key) is not None]
 
 
+def _point_range(text: str) -> range:
+    match = _POINT_RANGE.fullmatch(text.strip())
+    points = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+    if not points:
+        raise ValueError(f"give points by their index from 0, or as a range like 13-16, not {quoted(text)}")
+    return points
+
+
 class DataSettings(Section):
+    """The measurements, the cuts common to them, and the folders of their grids and K-factors."""
+
     sets: Annotated[tuple[SetSettings, ...], Field(min_length=1, max_length=MAX_SETS)]
     cuts: Cuts = Cuts()
     grids: CardPath | None = None
+    k_factors: CardPath | None = None

@@ -1,5 +1,6 @@
-"""The grid files and K-factors of a set that is computed from PineAPPL grids."""
+"""The grid files of a set that is computed from PineAPPL grids, their factors, and their bins' points."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,15 +8,41 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.cache import file_digest
-from mcmcpdf.card.data import SetSettings
-from mcmcpdf.data.columns import to_numbers
+from mcmcpdf.card.data import DataSettings, SetSettings
 from mcmcpdf.data.dataset import GridFile, GridProcess
+from mcmcpdf.data.factors import point_factors, times_bin_factors
 from mcmcpdf.errors import InputError
-from mcmcpdf.files.text import MEGABYTE, check_file, nearest, quoted, read_text
+from mcmcpdf.files.data_folders import DOWNLOAD_HINT, data_folders
+from mcmcpdf.files.text import MEGABYTE, check_file, nearest, quoted
 
 MAX_GRID_BYTES = 256 * MEGABYTE
 
 _SUFFIXES = (".pineappl.lz4", ".pineappl", "")
+# E906's grids are bins of the true kinematics, which only their acceptances turn into the measured ones.
+_NEEDS_ACCEPTANCE = "DYE906R_"
+
+
+class _Folders:
+    """Where grids and factors are looked for: in the card's folders, and then in those of public data."""
+
+    def __init__(self, settings: DataSettings) -> None:
+        self._grids = self._listings([settings.grids, *data_folders("grids")])
+        self._factors = self._listings([settings.k_factors, *data_folders("kfactors")])
+
+    @staticmethod
+    def _listings(folders: list[Path | None]) -> list[dict[str, Path]]:
+        # A name is only looked up in these, so it cannot lead out of its folder.
+        return [{path.name: path for path in folder.glob("*")} for folder in folders if folder]
+
+    @staticmethod
+    def _first(listings: list[dict[str, Path]], names: list[str]) -> Path | None:
+        return next((listing[name] for listing in listings for name in names if name in listing), None)
+
+    def grid(self, name: str) -> Path | None:
+        return self._first(self._grids, [name + suffix for suffix in _SUFFIXES])
+
+    def factors(self, kind: str, grid_name: str) -> Path | None:
+        return self._first(self._factors, [f"{kind}_{grid_name}.txt", f"CF_{kind}_{grid_name}.dat"])
 
 
 def process_from_grids(settings: SetSettings, points: int) -> GridProcess:
@@ -24,73 +51,104 @@ def process_from_grids(settings: SetSettings, points: int) -> GridProcess:
     return GridProcess(operands, settings.operation or "none", np.ones(points))
 
 
-def read_k_factors(path: Path) -> Array:
-    """One factor a line. In NNPDF's files a header stands between two rows of stars, and errors follow."""
-    lines = [line.partition("#")[0].strip() for line in read_text(path, MEGABYTE).splitlines()]
-    stars = [index for index, line in enumerate(lines) if line.startswith("***")]
-    start = stars[-1] + 1 if stars else 0
-    factors: list[float] = []
-    for number, line in enumerate(lines[start:], start + 1):
-        cells = line.split()
-        if len(cells) > (2 if stars else 1):
-            raise InputError(f"{path}, line {number}: write one K-factor on each line")
-        factors.extend(to_numbers(cells[:1], f"{path}, line {number}"))
-        if cells and factors[-1] <= 0:
-            raise InputError(f"{path}, line {number}: a K-factor must be positive")
-    if not factors:
-        raise InputError(f"{path}: holds no K-factors")
-    return np.array(factors)
-
-
-def attach_grids(name: str, process: GridProcess, settings: SetSettings, folder: Path | None) -> GridProcess:
-    """Find each grid's file, and apply the card's K-factors."""
-    names = [grid.name for operand in process.operands for grid in operand]
-    needed = {"none": 1, "sum": len(process.operands), "ratio": 2, "asymmetry": 2}[process.operation]
-    if len(process.operands) != needed:
-        raise InputError(
-            f"{name}: operation {process.operation} takes {needed} operands, not {len(process.operands)}"
-        )
-    if folder is None:
-        raise InputError(
-            f"{name}: needs PineAPPL grids ({', '.join(names)}); name their folder in data.grids"
-        )
+def attach_grids(
+    name: str, process: GridProcess, rows: Array, settings: SetSettings, common: DataSettings
+) -> GridProcess:
+    """Find each grid's file and factors. `rows` are the points that the cuts keep."""
+    _check_operands(name, process)
     given = settings.k_factors
     by_grid = given if isinstance(given, dict) else {}
+    names = [grid.name for operand in process.operands for grid in operand]
     for unknown in sorted(by_grid.keys() - set(names)):
         raise InputError(
             f"{name}: k_factors names no grid {quoted(unknown)}; the nearest is {nearest(unknown, names)}"
         )
+    folders = _Folders(common)
 
     def attach(grid: GridFile) -> GridFile:
-        path = _find_grid(name, folder, grid.name)
+        path = folders.grid(grid.name)
+        if path is None:
+            return grid
+        check_file(path, MAX_GRID_BYTES)
+        acceptance = folders.factors("ACC", grid.name)
+        if not acceptance and grid.name.startswith(_NEEDS_ACCEPTANCE):
+            raise InputError(_missing(name, f"the acceptance ACC_{grid.name}.txt", "k_factors"))
+        factors = times_bin_factors(grid.factors, acceptance or 1.0)
+        has_own = _has_own_factors(grid, settings)
+        to_nnlo = None if has_own else folders.factors("QCD", grid.name)
         return replace(
             grid,
-            factors=_multiply(grid.factors, by_grid.get(grid.name, 1.0), fixed_length=len(grid.factors) > 1),
-            has_k_factors=grid.name in by_grid or isinstance(given, float | Path),
+            factors=times_bin_factors(factors, by_grid.get(grid.name, 1.0)),
+            has_k_factors=has_own,
+            nnlo_factors=times_bin_factors(np.ones(len(factors)), to_nnlo) if to_nnlo else None,
             path=str(path),
             digest=file_digest(path),
         )
 
     operands = tuple(tuple(map(attach, operand)) for operand in process.operands)
-    overall = given if isinstance(given, float | Path) else 1.0
-    return replace(process, operands=operands, factors=_multiply(process.factors, overall, fixed_length=True))
+    points = len(process.factors)
+    for operand in operands:
+        # Which points need which grid is known only once they are opened, but these need no opening.
+        absent = [grid for grid in operand if not grid.path]
+        if absent and (len(rows) == points or len(absent) == len(operand)):
+            raise InputError(_missing(name, f"the grid {absent[0].name}{_SUFFIXES[0]}", "grids"))
+    overall = point_factors(given if isinstance(given, float | Path) else 1.0, points, rows)
+    return replace(process, operands=operands, factors=process.factors * overall)
 
 
-def _find_grid(set_name: str, folder: Path, name: str) -> Path:
-    files = {path.name: path for path in folder.glob("*")}
-    for suffix in _SUFFIXES:
-        if path := files.get(name + suffix):
-            check_file(path, MAX_GRID_BYTES)
-            return path
-    raise InputError(f"{set_name}: the grid {name}{_SUFFIXES[0]} is not in the folder {folder} (data.grids)")
+def files_not_found(process: GridProcess, settings: SetSettings, common: DataSettings) -> list[str]:
+    """The names of the files that `attach_grids` looks for in vain."""
+    folders, names = _Folders(common), []
+    for grid in (grid for operand in process.operands for grid in operand):
+        names += [grid.name + _SUFFIXES[0]] * (not folders.grid(grid.name))
+        kinds = ["ACC"] if _has_own_factors(grid, settings) else ["ACC", "QCD"]
+        names += [f"{kind}_{grid.name}.txt" for kind in kinds if not folders.factors(kind, grid.name)]
+    return names
 
 
-def _multiply(factors: Array, given: float | Path, fixed_length: bool) -> Array:
-    if not isinstance(given, Path):
-        return factors * given
-    k_factors = read_k_factors(given)
-    if fixed_length and len(k_factors) != len(factors):
-        raise InputError(
-            f"{given}: {len(k_factors)} K-factors for {len(factors)} points (counted before cuts)"
-        )
-    return factors * k_factors
+def _has_own_factors(grid: GridFile, settings: SetSettings) -> bool:
+    given = settings.k_factors
+    return grid.name in given if isinstance(given, dict) else given is not None
+
+
+def locate_bins(
+    files: Sequence[GridFile], bin_counts: Sequence[int | None], rows: Array, points: int
+) -> list[tuple[int, int]]:
+    """For each of `rows`, the index of its grid in `files` and its bin there.
+
+    An absent grid, whose count is None, leaves the places of the grids before the first absent one known,
+    counting from the set's first point, and of those after the last, counting back from its end.
+    """
+    absent = [index for index, count in enumerate(bin_counts) if count is None]
+    spans = [file.shift + (count or 0) for file, count in zip(files, bin_counts, strict=True)]
+    paths = ", ".join(file.path for file in files if file.path)
+    # NNPDF's shifts also leave out the last points.
+    may_fall_short = bool(absent) or any(file.shift for file in files)
+    if sum(spans) + len(absent) > points or (sum(spans) < points and not may_fall_short):
+        raise InputError(f"{paths}: {sum(spans)} bins for a set of {points} points")
+    places: dict[int, tuple[int, int]] = {}
+    for index, count in enumerate(bin_counts):
+        if count is None or (absent and absent[0] < index < absent[-1]):
+            continue
+        end = points - sum(spans[index + 1 :]) if absent and index > absent[-1] else sum(spans[: index + 1])
+        places |= {end - count + bin_index: (index, bin_index) for bin_index in range(count)}
+    for row in rows.tolist():
+        if row not in places and absent:
+            needed = f"the grid {' or '.join(files[index].name + _SUFFIXES[0] for index in absent[:3])}"
+            raise InputError(_missing(f"{paths}: point {row} (counted from 0)", needed, "grids"))
+        if row not in places:
+            raise InputError(f"{paths}: no bin belongs to point {row} (counted from 0); add it to exclude")
+    return [places[row] for row in rows.tolist()]
+
+
+def _check_operands(name: str, process: GridProcess) -> None:
+    count = len(process.operands)
+    needed = {"none": "1", "ratio": "2", "asymmetry": "2"}.get(process.operation, str(count))
+    if process.operation == "ratio_of_sums" and count % 2:
+        needed = "an even number of"
+    if needed != str(count):
+        raise InputError(f"{name}: operation {process.operation} takes {needed} operands, not {count}")
+
+
+def _missing(owner: str, file: str, key: str) -> str:
+    return f"{owner} needs {file}, which is not in the folder that data.{key} names; {DOWNLOAD_HINT}"

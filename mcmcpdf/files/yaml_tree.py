@@ -25,7 +25,12 @@ def read_yaml(
     path: Path, max_bytes: int, convert: Callable[[str], Any] = str, lines: Lines | None = None
 ) -> Any:
     """The file's one document, or None if it has none. `lines`, if given, is filled."""
-    parser = yaml.CBaseLoader(read_text(path, max_bytes).replace("\N{NO-BREAK SPACE}", " "))
+    return parse_yaml(path, read_text(path, max_bytes), convert, lines)
+
+
+def parse_yaml(path: Path, text: str, convert: Callable[[str], Any] = str, lines: Lines | None = None) -> Any:
+    """As `read_yaml`, for text that is read already. `path` serves the messages."""
+    parser = yaml.CBaseLoader(text.replace("\N{NO-BREAK SPACE}", " "))
     try:
         return _TreeBuilder(path, parser.get_event, convert, lines).document()
     except yaml.MarkedYAMLError as error:

@@ -49,7 +49,7 @@ def test_a_hadronic_set_takes_only_its_own_cuts(tmp_path):
 
 
 def test_sources_are_shared_by_name(tmp_path, table):
-    other = CSV.replace("corr_scale", "corr_other").replace("0.00", "0.000")
+    other = CSV.replace("corr_scale", "corr_other").replace("0.00", "0.000").replace("0.032", "0.05")
     data = load(table, {"path": write(tmp_path / "other.csv", other), **NC})
     assert data.sources == ("lumi", "scale", "other")
     np.testing.assert_allclose(covariance(data)[:3, 3:], 0.02**2 * np.outer(data.values[:3], data.values[3:]))
@@ -139,7 +139,7 @@ def test_a_users_covariance_is_reproduced_after_cuts(tmp_path_factory, seed, key
         ("4,0,0\n0,-4,0\n0,0,4", "line 2: the variance on the diagonal is negative"),
         ("4,5,0\n5,4,0\n0,0,4", "a correlation lies outside"),
         ("4,3,3\n3,4,-3\n3,-3,4", "negative eigenvalue"),
-        ("4,4,0\n4,4,0\n0,0,4", "positive definite"),
+        ("4,4,0\n4,4,0\n0,0,4", "singular"),
         ("1,0.5,0\n0.5,1,0\n0,0,1", "a correlation matrix"),
     ],
 )
@@ -160,7 +160,8 @@ def test_a_set_published_as_eigenvectors_gets_a_diagonal(tmp_path):
     ("text", "message"),
     [
         ("1.1\n1.2\n", "2 K-factors for 3 points"),
-        ("1\n0\n1\n", "line 2: .* positive"),
+        ("1\n0\n1\n", "K-factor 2 is zero; it must be positive"),
+        ("1\n-1\n1\n", "line 2: .* negative"),
         ("1 1.1\n", "one K-factor on"),
     ],
 )

@@ -58,7 +58,7 @@ def test_own_commondata_folder(tmp_path):
     assert_is_the_sample(load({"path": folder}))
     assert_is_the_sample(load({"path": tmp_path, "name": "MINE_NC_318GEV_EP-SIGMARED"}))
     unconventional = write(tmp_path / "MINE_NC_FE", COMMONDATA)
-    with pytest.raises(InputError, match="nuclear targets"):
+    with pytest.raises(InputError, match="not a known measurement on a known target"):
         load({"path": unconventional})
     assert_is_the_sample(load({"path": unconventional, **NC}))
 
@@ -87,8 +87,6 @@ def test_xfitter_flags_and_constant_errors(tmp_path):
         (CSV, ",0.02,", ",,", "line 3: column 'stat' is empty"),
         (CSV, "0.02,1.5", "-0.02,1.5", "point 2: the statistical error 'stat' is negative"),
         (CSV, "0.02,1.5", "0.02,-1.5", "point 2: the uncorrelated error 'uncor %' is negative"),
-        (CSV, "0.02,1.5", "0,0", "point 2: its uncorrelated error is zero"),
-        (CSV, "0.02,1.5", "1e-160,0", "point 2: its uncorrelated error is zero"),
         (CSV, "0.032", "3.2", "point 3: x is 3.2, but must be between 0 and 1"),
         (CSV, "0.37", "1.37", "point 3: y is 1.37"),
         (CSV, "uncor %", "sys", "column 6, 'sys', is not known"),
@@ -97,23 +95,20 @@ def test_xfitter_flags_and_constant_errors(tmp_path):
         (CSV, "\n", "\n" * 400_000, "longer than the limit of 300000 lines"),
         (CSV, "stat", "," * 400_000, "line 1: too many columns"),
         (CSV, ",y,", ",ignore,", "needs the inelasticity y"),
-        (XFITTER, "epolarity=0", "epolarity=0.3", "polarised beams are not implemented"),
-        (XFITTER, "type=sigred", "type=FL", "'type' = 'fl': this option is not implemented"),
         (XFITTER, "flav=incl", "flav=incl:nuclear=Fe", "'nuclear' = 'fe': this option is not implemented"),
         (XFITTER, "use:hf_scheme_DISNC", "APPLgrid", "TermSource 'APPLgrid' is not implemented"),
         (XFITTER, "Expr = 'R'", "Expr = '2*R'", "TheorExpr '2*R' is not implemented"),
         (XFITTER, "NData", "Reaction = 'CC e+-p'\nNData", "gives 'current' as 'NC' and as 'CC'"),
         (XFITTER, "NData", "KFactorNames = 'K'\nNData", "option kfactornames is not implemented"),
         (XFITTER, "NData", "ForceAdditive = T\nNData", "option forceadditive cannot be True"),
-        (XFITTER, "'lumi'", "'lumi+'", "asymmetric errors are not implemented"),
+        (XFITTER, "'lumi'", "'lumi+'", "the error 'lumi' needs one up and one down column"),
         (XFITTER, "'lumi'", "'lumi:O'", "only the modifiers"),
-        (XFITTER, "NData = 3", "NData = 2", "the table has 3 rows, but NData is 2"),
+        (XFITTER, "NData = 3", "NData = 4", "the table has 3 rows, but NData is 4"),
         (XFITTER, "1.0 2 ", "1.0 ", "line 18: 8 columns, but NColumn is 9"),
         (XFITTER, "4*true", "999999999*true", "more than 100000 entries"),
         (XFITTER, "Percent =", "Percent(999999999) =", "more than 100000 entries"),
         (XFITTER, "Percent =", "Percent(1:9, 99999999) =", "stray"),
-        (XFITTER, "4*true, false", "true", "Percent has 1 entries for 5 error columns"),
-        (OLDER_XFITTER, "1., 0.", "1., -0.26", "polarised beams are not implemented"),
+        (XFITTER, "4*true, false", "true, false", "Percent has 2 entries for 5 error columns"),
         (OLDER_XFITTER, "'e polarity'", "'e polarity", "line 6: a quote is not closed"),
         (OLDER_XFITTER, "NC e+-p", "CC pp", "Reaction 'CC pp' without a TermSource is not implemented"),
     ],
@@ -143,12 +138,19 @@ def test_the_card_describes_a_table_and_no_other_format(tmp_path):
         ("BCDMS_NC_NOTFIXED_P_EM-F2", "legacy", 351, ("NC", "F2", -1, "proton", "all")),
         ("SLAC_NC_NOTFIXED_D_EM-F2", "legacy_dw", 211, ("NC", "F2", -1, "deuteron", "all")),
         ("NMC_NC_NOTFIXED_EM-F2", "Legacy", 260, ("NC", "F2", -1, "deuteron/proton", "all")),
+        ("EMC_NC_250GEV_EM-F2C", "rzero", 21, ("NC", "F2", -1, "proton", "charm")),
+        (
+            "CHORUS_CC_NOTFIXED_PB_NB-SIGMARED",
+            "hepdata",
+            607,
+            ("CC", "per_energy", -1, "nucleus", "all", True, 0, (82, 208)),
+        ),
         ("NMC_NC_NOTFIXED_P_EM-SIGMARED", "legacy", 292, ("NC", "reduced", -1, "proton", "all")),
     ],
 )
 def test_published_sets(name, variant, points, process):
     data = load({"name": name, "variant": variant})
-    assert (data.points, tuple(vars(data.sets[0].process).values())) == (points, process)
+    assert (data.points, vars(data.sets[0].process)) == (points, vars(DisProcess(*process)))
 
 
 @pytest.mark.parametrize(
@@ -157,11 +159,8 @@ def test_published_sets(name, variant, points, process):
         ("HERA_CC_318GEV_EP_SIGMARED", "the nearest is HERA_CC_318GEV_EP-SIGMARED"),
         ("BCDMS_NC_NOTFIXED_D_EM-F2", "name one of its variants: legacy, legacy_dw"),
         ({"name": "SLAC_NC_NOTFIXED_P_EM-F2", "variant": "new"}, "its variants are: legacy, legacy_dw"),
-        ({"name": "CHORUS_CC_NOTFIXED_PB_NU-SIGMARED", "variant": "legacy"}, "neutrino beams"),
-        ({"name": "EMC_NC_250GEV_EM-F2C", "variant": "rzero"}, "nuclear targets"),
         ("E143_NC_NOTFIXED_EP_G1", "unpolarised beams"),
-        ("DYE906_Z0_120GEV_DW_PDXSECRATIO", "the operation 'COM' is not implemented"),
-        ("D0_Z0_1P96TEV_ZRAP", "name their folder in data.grids"),
+        ("D0_Z0_1P96TEV_ZRAP", "not in the folder that data.grids names; `mcmcpdf download"),
     ],
 )
 def test_published_sets_that_are_refused(given, message):

@@ -1,6 +1,7 @@
 """NNPDF commondata: the sets of the package nnpdf-data, or a user's folder in the same format."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,21 @@ from mcmcpdf.data.dis import dis_kinematics
 from mcmcpdf.data.formats.commondata_metadata import find_observable
 from mcmcpdf.data.formats.commondata_process import identify_process
 from mcmcpdf.errors import InputError
-from mcmcpdf.files.text import check_file, quoted
-from mcmcpdf.files.yaml_tree import read_yaml
+from mcmcpdf.files.text import check_file, quoted, read_text
+from mcmcpdf.files.yaml_tree import parse_yaml, read_yaml
 
 _STATISTICAL = re.compile(r"stat(istical)?(_.*)?", re.IGNORECASE)
 _NULL = (None, "", "null", "~")
+# The types of error that belong to the prediction: nuclear corrections, scale variations and their like.
+_THEORY_TYPE = re.compile(r"THEORY(UN)?CORR|(NUCLEAR|DEUTERON)\d+|SCALEVAR")
+_PLAIN_KEY = re.compile(r"\w[\w.+-]*:")
+
+# A file's tree, the keys of its bins, and their numbers (points, keys).
+_Errors = tuple[dict[str, Any], list[str], Array]
 
 
 def read_commondata(settings: SetSettings) -> DataSet:
+    """The set that `settings` names, with all its points."""
     folder, observable = find_observable(settings)
     name = f"{folder.name}_{observable.observable_name}"
     process = identify_process(folder, observable, settings)
@@ -83,34 +91,63 @@ def _read_kinematics(path: Path, points: int) -> dict[str, Array]:
 
 
 def _read_errors(path: Path, set_name: str, points: int) -> list[ErrorColumn]:
-    tree, bins = _read_bins(path, points)
+    tree, keys, table = _read_regular_errors(path, points) or _read_any_errors(path, points)
     definitions = tree.get("definitions")
-    if not isinstance(definitions, dict) or len(definitions) != len(bins[0]):
+    if not isinstance(definitions, dict) or len(definitions) != len(keys):
         raise InputError(f"{path}: 'definitions' must have an entry for each error in a bin")
-    # NNPDF pairs them by position, and a few published sets spell some keys differently in their bins.
-    keys = list(bins[0])
-    definitions = {
-        key if key in bins[0] else place: definitions[key]
-        for key, place in zip(definitions, keys, strict=True)
-    }
-    if definitions.keys() != bins[0].keys():
-        raise InputError(f"{path}: 'definitions' must have the same keys as each bin")
-    rows = [[entries[key] for key in keys] for entries in bins]
-    table = np.array([to_numbers(cells, f"{path}, point {row + 1}", keys) for row, cells in enumerate(rows)])
+    # A few published sets spell some keys differently in their bins. Those are paired in their order.
+    in_bins = set(keys)
+    respelled = iter([entry for key, entry in definitions.items() if key not in in_bins])
     columns = []
+    repeats: Counter[str] = Counter()
     for key, errors in zip(keys, table.T, strict=True):
-        match definitions[key]:
+        match definitions[key] if key in definitions else next(respelled):
             case {"type": "SKIP"}:
                 continue
             case {"type": str(source), "treatment": "ADD" | "MULT" as treatment} if source not in _NULL:
-                scaled = treatment == "MULT"
+                scaled, theoretical = treatment == "MULT", bool(_THEORY_TYPE.fullmatch(source))
             case _:
                 raise InputError(f"{path}: the error {quoted(key)} needs a type, and treatment ADD or MULT")
         if source == "UNCORR" and _STATISTICAL.fullmatch(key):
             columns.append(ErrorColumn(key, "statistical", True, errors))
         elif source in ("UNCORR", "THEORYUNCORR"):
-            columns.append(ErrorColumn(key, "uncorrelated", scaled, errors))
+            # Only its square counts, and some sets keep the sign of the shift that it came from.
+            columns.append(ErrorColumn(key, "uncorrelated", scaled, np.abs(errors), theoretical))
         else:
             name = f"{own_prefix(set_name)}{path.stem}:{key}" if source in ("CORR", "THEORYCORR") else source
-            columns.append(ErrorColumn(name, "correlated", scaled, errors))
+            # Columns of one type are independent, and each is shared with its counterpart in other sets.
+            repeats[name] += 1
+            name = name if repeats[name] == 1 else f"{name} ({repeats[name]})"
+            columns.append(ErrorColumn(name, "correlated", scaled, errors, theoretical))
     return columns
+
+
+def _read_any_errors(path: Path, points: int) -> _Errors:
+    tree, bins = _read_bins(path, points)
+    keys = list(bins[0])
+    rows = [[entries[key] for key in keys] for entries in bins]
+    table = [to_numbers(cells, f"{path}, point {row + 1}", keys) for row, cells in enumerate(rows)]
+    return tree, keys, np.array(table)
+
+
+def _read_regular_errors(path: Path, points: int) -> _Errors | None:
+    """The same, several times faster, for bins as programs write them: last, with a `key: number` a line.
+
+    Any other file gives None. The sets with nuclear errors have 600,000 such lines.
+    """
+    head, _, body = read_text(path, MAX_FILE_BYTES).partition("\nbins:\n")
+    words = body.split()
+    width = len(words) // points  # a dash, and then keys and numbers in turn
+    if width < 3 or width % 2 == 0 or width * points != len(words) or set(words[::width]) != {"-"}:
+        return None
+    del words[::width]
+    keys = words[: width - 1 : 2]
+    is_regular = words[::2] == keys * points and body.strip().count("\n") + 1 == len(keys) * points
+    if not is_regular or len(set(keys)) < len(keys) or not all(map(_PLAIN_KEY.fullmatch, keys)):
+        return None
+    try:
+        tree, numbers = parse_yaml(path, head), to_numbers(words[1::2], "")
+    except InputError:
+        return None
+    keys = [key[:-1] for key in keys]
+    return (tree, keys, numbers.reshape(points, -1)) if isinstance(tree, dict) else None

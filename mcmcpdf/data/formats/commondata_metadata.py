@@ -4,7 +4,7 @@ import importlib.util
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, ValidationError
 
 from mcmcpdf.card.data import SetSettings
 from mcmcpdf.errors import InputError
@@ -15,20 +15,27 @@ METADATA = "metadata.yaml"
 
 
 class Theory(BaseModel):
+    """How the predictions follow from grids."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     FK_tables: list[list[str]] = []
     operation: str = "null"
     conversion_factor: PositiveFloat = 1.0
     normalization: dict[str, PositiveFloat] = {}
+    shifts: dict[str, NonNegativeInt] = {}
     comment: str = ""
 
 
 class Kinematics(BaseModel):
+    """Where the points' variables are."""
+
     file: str
 
 
 class Observable(BaseModel):
+    """One of the sets in a folder."""
+
     observable_name: str
     process_type: str
     ndata: int
@@ -49,24 +56,19 @@ def package_folder() -> Path:
 
 def find_observable(settings: SetSettings) -> tuple[Path, Observable]:
     """The set's folder, and its entry in metadata.yaml with the variant applied."""
-    root = settings.path or package_folder() / "commondata"
+    root = settings.paths[0] if settings.paths else package_folder() / "commondata"
     root = root.parent if root.name == METADATA else root
     name = settings.name
-    if (root / METADATA).exists():
-        folders = likely = [root]
-    else:
-        folders = sorted(path.parent for path in root.glob(f"*/{METADATA}"))
-        likely = [folder for folder in folders if name is None or name.startswith(f"{folder.name}_")]
-    entries = _entries(likely)
+    entries = _entries(_folders(root, name))
     if name is None and len(entries) == 1:
         [name] = entries
     if name not in entries:
-        known = _entries(folders)
+        known = _entries(_folders(root, None))
         if not known:
             raise InputError(f"{root}: no commondata set here; a set is a folder with a {METADATA}")
         if name is None:
             raise InputError(f"{root}: give the name of one of its sets: {', '.join(list(known)[:20])}")
-        where = settings.path or "nnpdf-data"
+        where = root if settings.paths else "nnpdf-data"
         raise InputError(f"{where} has no set {quoted(name)}; the nearest is {nearest(name, known)}")
 
     folder, entry = entries[name]
@@ -78,6 +80,14 @@ def find_observable(settings: SetSettings) -> tuple[Path, Observable]:
             return folder, _validate(folder, entry | changes)
     variants = ", ".join(observable.variants) or "none"
     raise InputError(f"{name} has no variant {quoted(settings.variant)}; its variants are: {variants}")
+
+
+def _folders(root: Path, set_name: str | None) -> list[Path]:
+    """The folder itself if it holds a set, or else those inside it that may hold one of this name."""
+    if (root / METADATA).exists():
+        return [root]
+    inside = [path for path in root.glob("*") if set_name is None or set_name.startswith(f"{path.name}_")]
+    return sorted(path for path in inside if (path / METADATA).exists())
 
 
 def _entries(folders: list[Path]) -> dict[str, tuple[Path, dict[str, Any]]]:

@@ -1,72 +1,33 @@
 """A user's own measurement: a table with one row of column names and one row per point."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
-from mcmcpdf.card.data import SetSettings
-from mcmcpdf.data.columns import ErrorColumn, assemble, from_percent, refuse_negative, to_numbers
-from mcmcpdf.data.dataset import DataSet
-from mcmcpdf.data.dis import dis_kinematics, process_from_card
-from mcmcpdf.data.formats.csv_header import Heading, find_header
-from mcmcpdf.data.formats.delimited import content_lines, split_rows, with_decimal_points
-from mcmcpdf.data.grids import process_from_grids
+from mcmcpdf.data.columns import to_numbers
+from mcmcpdf.data.formats.delimited import (
+    Line,
+    content_lines,
+    find_separator,
+    is_comment,
+    split_record,
+    split_rows,
+    with_decimal_points,
+)
+from mcmcpdf.data.formats.headings import ERROR_ROLES, NOT_KNOWN, Heading, Renaming, parse_heading
+from mcmcpdf.data.formats.table import Column, Table
 from mcmcpdf.errors import InputError
-from mcmcpdf.files.text import quoted
+from mcmcpdf.files.text import parse_number, quoted
+
+MAX_TITLE_LINES = 1000
 
 
-def read_csv(path: Path, text: str, settings: SetSettings) -> DataSet:
-    variables: dict[str, Array] = {}
-    errors = []
-    for heading, numbers in _read_columns(path, text):
-        if heading.role not in ("value", "variable"):
-            errors.append((heading, numbers))
-            continue
-        name = heading.name or "value"
-        if name in variables or heading.percent or heading.additive:
-            cause = f"is a second column for {name}" if name in variables else "takes neither % nor :add"
-            raise InputError(f"{path}: column {quoted(heading.title)} {cause}")
-        variables[name] = numbers
-    values = variables.pop("value")
-
-    roles = [heading.role for heading, _ in errors]
-    titles = [heading.title for heading, _ in errors if heading.role != "correlated"]
-    if roles.count("statistical") > 1 or len(set(titles)) < len(titles):
-        raise InputError(f"{path}: the same error has two columns")
-    if "total" in roles and len(roles) > 1:
-        raise InputError(
-            f"{path}: a total error beside other errors may count them twice; rename it to uncor or ignore"
-        )
-    columns = [_error_column(path, heading, numbers, values) for heading, numbers in errors]
-
-    if settings.grids:
-        return assemble(
-            path, path.stem, process_from_grids(settings, len(values)), variables, values, columns
-        )
-    process = process_from_card(path, settings)
-    if settings.sqrt_s and "y" in variables:
-        raise InputError(f"{path}: give the column y or sqrt_s in the card, not both")
-    kinematics = variables | dis_kinematics(path, process, variables, settings.sqrt_s)
-    return assemble(path, path.stem, process, kinematics, values, columns)
-
-
-def _error_column(path: Path, heading: Heading, numbers: Array, values: Array) -> ErrorColumn:
-    errors = from_percent(numbers, values, heading.role) if heading.percent else numbers
-    scaled = not heading.additive and heading.role != "total"
-    if heading.role == "correlated":
-        return ErrorColumn(heading.name, "correlated", scaled, errors)
-    column = ErrorColumn(
-        heading.title, "statistical" if heading.role == "statistical" else "uncorrelated", scaled, errors
-    )
-    refuse_negative(path, column)
-    return column
-
-
-def _read_columns(path: Path, text: str) -> list[tuple[Heading, Array]]:
+def read_csv(path: Path, text: str, renaming: Renaming, planned: bool) -> Table:
+    """The table in a file's text. One of a `planned` measurement needs no values."""
     lines = content_lines(path, text)
-    start, separator, headings = find_header(path, lines)
-    rows = split_rows(path, lines[start + 1 :], separator)
+    number, body, separator, headings = _find_header(path, lines, renaming, planned)
+    rows = split_rows(path, body, separator)
     if not rows:
         raise InputError(f"{path}: the table has no rows below its header")
     for index, heading in enumerate(headings):
@@ -74,8 +35,8 @@ def _read_columns(path: Path, text: str) -> list[tuple[Heading, Array]]:
             heading.title or any(cells[index : index + 1] not in ([], [""]) for _, cells in rows)
         ):
             raise InputError(
-                f"{path}, line {lines[start][0]}: column {index + 1}, {quoted(heading.title)}, is not known; "
-                "use x, Q2, y, bin_NAME, value, stat, uncor (uncorrelated), corr_NAME (correlated) or ignore"
+                f"{path}, line {number}: column {index + 1}, {quoted(heading.title)}, {NOT_KNOWN}. "
+                "The card's columns can rename it"
             )
     used = [index for index, heading in enumerate(headings) if heading.role not in ("", "ignored")]
     for number, cells in rows:
@@ -87,11 +48,54 @@ def _read_columns(path: Path, text: str) -> list[tuple[Heading, Array]]:
     rows = with_decimal_points([(number, [cells[index] for index in used]) for number, cells in rows])
 
     # A spreadsheet saves a column of percentages with a % in every cell.
-    for index, heading in enumerate(headings):
-        if all(cells[index].endswith("%") for _, cells in rows):
-            headings[index] = heading._replace(percent=True)
-            for _, cells in rows:
-                cells[index] = cells[index][:-1].rstrip()
+    in_percent = [all(cells[index].endswith("%") for _, cells in rows) for index in range(len(used))]
+    for index in np.flatnonzero(in_percent).tolist():
+        for _, cells in rows:
+            cells[index] = cells[index][:-1].rstrip()
     titles = [heading.title for heading in headings]
     table = np.array([to_numbers(cells, f"{path}, line {number}", titles) for number, cells in rows])
-    return list(zip(headings, table.T, strict=True))
+    return Table(path, list(map(Column, headings, table.T, in_percent)))
+
+
+def _find_header(
+    path: Path, lines: list[Line], renaming: Renaming, planned: bool
+) -> tuple[int, list[Line], str, list[Heading]]:
+    """The header's line number, the lines below it, its separator and its headings.
+
+    It is the last line above the numbers that names a value. It may be a comment, as NumPy writes it.
+    """
+    header, has_errors = None, False
+    for index, (number, line) in enumerate(lines[:MAX_TITLE_LINES]):
+        separator, below = find_separator(line), iter(lines[index + 1 : index + MAX_TITLE_LINES])
+        titles: list[str] = []
+        # A title may well open a quote that it never closes.
+        with suppress(EOFError):
+            titles = split_record(
+                path, (number, line.lstrip(" #") if is_comment(line) else line), below, separator
+            )
+        numbers = [parse_number(title.replace(",", ".")) is not None for title in titles]
+        if not is_comment(line) and sum(numbers) > max(1, len(titles) / 2):
+            break
+        headings = [renaming(title) or parse_heading(title) for title in titles]
+        roles = [heading.role for heading in headings]
+        has_errors |= len(roles) > 1 and any(role in ERROR_ROLES for role in roles)
+        names_table = "value" in roles or (planned and has_errors)
+        if names_table and len(roles) > 1 and (all(roles) or not is_comment(line)):
+            header = (
+                number,
+                lines[index + 1 + sum(title.count("\n") for title in titles) :],
+                separator,
+                headings,
+            )
+            if all(roles) and not is_comment(line):
+                break
+    if header is None:
+        renaming.check_used(path)
+        raise InputError(
+            f"{path}: neither an xFitter file, a HEPData table nor a table whose header has a column "
+            "'value', such as x,Q2,y,value,stat,uncor. If the values have another title, write columns: "
+            "{TITLE: value} in the card"
+            + "; a table without values serves only `mcmcpdf simulate`"
+            * has_errors
+        )
+    return header

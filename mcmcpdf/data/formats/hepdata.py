@@ -1,0 +1,208 @@
+"""HEPData's tables, as its CSV and YAML downloads have them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from mcmcpdf.data.columns import MAX_SOURCES
+from mcmcpdf.data.formats.delimited import (
+    Row,
+    content_lines,
+    find_separator,
+    is_comment,
+    split_rows,
+    with_decimal_points,
+)
+from mcmcpdf.errors import InputError
+from mcmcpdf.files.text import quoted
+from mcmcpdf.files.yaml_tree import parse_yaml
+
+_YAML_START = re.compile(r"""^\s{0,8}["']?(in)?dependent_variables["']? *:""", re.MULTILINE)
+_QUALIFIER = re.compile(r'^ *"?#: *\S', re.MULTILINE)
+_METADATA = re.compile(r' *"?#: *(table_doi|name|description|data_file|keyword [^:]*):', re.IGNORECASE)
+_ERROR_TITLES = re.compile(r'[^\s",;|] \+"?\s*[,;\t|]')
+
+
+@dataclass
+class Series:
+    """One dependent variable. Each list has a cell for each row, as text."""
+
+    path: Path
+    title: str
+    qualifiers: dict[str, str]  # what holds for all rows, such as the reaction or x
+    places: list[str]  # where each row is, for messages
+    values: list[str]
+    variables: dict[str, list[str]] = field(default_factory=dict)  # a bin is "LOW TO HIGH"
+    errors: dict[str, tuple[list[str], list[str]]] = field(default_factory=dict)  # up and down, by label
+
+
+def is_hepdata(text: str) -> bool:
+    """Whether a file's text is in one of HEPData's two formats."""
+    return bool(_YAML_START.search(text) or _QUALIFIER.search(text))
+
+
+def read_hepdata(path: Path, text: str) -> list[Series]:
+    """The dependent variables of a file in either format."""
+    found = _read_yaml(path, text) if _YAML_START.search(text) else _read_csv(path, text)
+    if not found:
+        raise InputError(f"{path}: this HEPData file holds no table")
+    return found
+
+
+def _distinct(labels: list[str]) -> list[str]:
+    """A label that comes again is numbered: sys, sys_2."""
+    counts: Counter[str] = Counter()
+    distinct = []
+    for label in labels:
+        counts[label] += 1
+        distinct.append(label if counts[label] == 1 else f"{label}_{counts[label]}")
+    return distinct
+
+
+def _read_csv(path: Path, text: str) -> list[Series]:
+    """Each dependent variable is a block: lines of qualifiers that start with #:, a header, and rows."""
+    lines = content_lines(path, text)
+    headers = [
+        index for index, (_, line) in enumerate(lines) if _ERROR_TITLES.search(line) and not is_comment(line)
+    ]
+    if not headers:
+        raise InputError(
+            f"{path}: no row of titles with errors such as 'stat +' and 'stat -', as HEPData has"
+        )
+    separator = find_separator(lines[headers[0]][1])
+    found = []
+    for previous, header, following in zip([0, *headers], headers, [*headers[1:], len(lines)], strict=False):
+        qualifiers = {}
+        for number, line in lines[previous:header]:
+            if _QUALIFIER.match(line) and not _METADATA.match(line):
+                name, *cells = split_rows(path, [(number, line.replace("#:", "", 1))], separator)[0][1] or [
+                    ""
+                ]
+                qualifiers[name] = cells[-1] if cells else ""
+        rows = split_rows(path, lines[header:following], separator)
+        found.append(_csv_series(path, qualifiers, rows[0][1], with_decimal_points(rows[1:])))
+    return found
+
+
+def _csv_series(path: Path, qualifiers: dict[str, str], titles: list[str], rows: list[Row]) -> Series:
+    """The columns are the independent variables, the dependent one, and each error's two sides."""
+    for number, cells in rows:
+        if len(cells) > len(titles):
+            raise InputError(
+                f"{path}, line {number}: {len(cells)} filled columns, but the header has {len(titles)}"
+            )
+    columns = [
+        [cells[index] if index < len(cells) else "" for _, cells in rows] for index in range(len(titles))
+    ]
+    first_error = len(titles)
+    while (
+        first_error > 2
+        and titles[first_error - 2].endswith("+")
+        and titles[first_error - 1] == titles[first_error - 2][:-1] + "-"
+    ):
+        first_error -= 2
+    if first_error == len(titles):
+        raise InputError(
+            f"{path}: the last columns must be errors in pairs, as HEPData has them, not {quoted(titles[-1])}"
+        )
+    value = first_error - 1
+    places = [f"{path}, line {number}" for number, _ in rows]
+    series = Series(path, titles[value], qualifiers, places, columns[value])
+    independent = dict(zip(titles[:value], columns, strict=False))
+    for title, cells in independent.items():
+        name, _, edge = title.rpartition(" ")
+        if edge == "LOW" and name not in independent and f"{name} HIGH" in independent:
+            series.variables[name] = list(map("{} TO {}".format, cells, independent[f"{name} HIGH"]))
+        elif edge not in ("LOW", "HIGH"):
+            series.variables[title] = cells
+    labels = _distinct([title[:-1].strip() for title in titles[first_error::2]])
+    sides = zip(columns[first_error::2], columns[first_error + 1 :: 2], strict=True)
+    series.errors = dict(zip(labels, sides, strict=True))
+    return series
+
+
+class _Header(BaseModel):
+    name: str
+    units: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} [{self.units}]" if self.units else self.name
+
+
+class _Qualifier(_Header):
+    value: str
+
+
+class _Sides(BaseModel):
+    plus: str
+    minus: str
+
+
+class _Error(BaseModel):
+    label: str = "error"
+    symerror: str = ""
+    asymerror: _Sides | None = None
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        if self.asymerror:
+            return self.asymerror.plus, self.asymerror.minus
+        up = self.symerror.strip().lstrip("+")
+        return up, up[1:] if up.startswith("-") else f"-{up}"
+
+
+class _Cell(BaseModel):
+    value: str = ""
+    low: str = ""
+    high: str = ""
+    errors: list[_Error] = []
+
+
+class _Variable(BaseModel):
+    header: _Header
+    qualifiers: list[_Qualifier] = []
+    values: list[_Cell]
+
+
+class _File(BaseModel):
+    independent_variables: list[_Variable] = []
+    dependent_variables: list[_Variable]
+
+
+def _read_yaml(path: Path, text: str) -> list[Series]:
+    try:
+        file = _File.model_validate(parse_yaml(path, text))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))[:200]
+        raise InputError(f"{path}: not a HEPData table: {place}: {first['msg'].lower()}") from None
+    variables = {
+        one.header.title: [cell.value or f"{cell.low} TO {cell.high}" for cell in one.values]
+        for one in file.independent_variables
+    }
+    return [_yaml_series(path, dependent, variables) for dependent in file.dependent_variables]
+
+
+def _yaml_series(path: Path, dependent: _Variable, variables: dict[str, list[str]]) -> Series:
+    title, points = dependent.header.title, len(dependent.values)
+    for name, cells in variables.items():
+        if len(cells) != points:
+            raise InputError(
+                f"{path}: {quoted(name)} has {len(cells)} values, but {quoted(title)} has {points}"
+            )
+    qualifiers = {one.title: one.value for one in dependent.qualifiers}
+    places = [f"{path}, row {row + 1}" for row in range(points)]
+    series = Series(path, title, qualifiers, places, [cell.value for cell in dependent.values], variables)
+    for row, cell in enumerate(dependent.values):
+        for label, error in zip(_distinct([one.label for one in cell.errors]), cell.errors, strict=True):
+            if label not in series.errors:
+                if len(series.errors) == MAX_SOURCES:
+                    raise InputError(f"{path}: more than the limit of {MAX_SOURCES} sources of error")
+                series.errors[label] = [""] * points, [""] * points
+            up, down = series.errors[label]
+            up[row], down[row] = error.sides
+    return series
