@@ -28,8 +28,4 @@ def export(
     from mcmcpdf import load
     from mcmcpdf.output.lhapdf.export import export_set
 
-    result = load(folder)
-    size = export_set(result, output, name, kind, members, force)
-    if not result.verdict.converged:
-        typer.echo("The run failed its checks, and the set's description says so.", err=True)
-    print(f"Wrote {output / name}: members 0 to {size - 1}")
+    print(export_set(load(folder), output, name, kind, members, force))

@@ -13,7 +13,7 @@ def predict(card: CardFile, json: Json = False) -> None:
         from mcmcpdf.card import load_card
         from mcmcpdf.run.building import posterior_of
 
-        if (settings := load_card(card)).network:
+        if (settings := load_card(card)).replicas_only:
             raise InputError(f"{card}: pdfs.network: a network has no start values; use `mcmcpdf run`")
         posterior = posterior_of(session, settings)
         if json:

@@ -17,7 +17,6 @@ ErrorType: TypeAlias = Literal["replicas", "hessian", "symmhessian"]
 _TANGENT_STEP = 1e-4
 _COMPACT_SAMPLES = 20_000
 _COMPACT_ACCURACY = 0.005  # of every standard deviation that the components are fitted to
-_COMPACT_FLAVOURS = ("g", "uv", "dv", "ubar", "dbar", "s", "u", "d")
 _COMPACT_X = np.concatenate([np.geomspace(1e-5, 0.1, 12, endpoint=False), np.linspace(0.1, 0.7, 10)])
 
 
@@ -66,6 +65,7 @@ def hessian_members(posterior: Posterior, fit: Fit) -> Members:
 
 
 def has_hessian(fit: Fit) -> bool:
+    """Whether the fit has a positive definite covariance matrix, and so Hessian errors."""
     if not (fit.valid and np.isfinite(fit.covariance).all() and (np.diag(fit.covariance) > 0).all()):
         return False
     return bool(np.linalg.eigvalsh(_correlation(fit))[0] > 0)
@@ -83,7 +83,8 @@ def compact_members(ensemble: Ensemble, count: int | None = None) -> Members:
     """
     ensemble = ensemble.thinned(_COMPACT_SAMPLES)
     scales = np.array([[ensemble.card.theory.q0_squared], [1e4]])
-    values = ensemble.xf(_COMPACT_FLAVOURS, _COMPACT_X, scales).reshape(len(ensemble), -1)
+    flavours = [*ensemble.card.pdfs.flavours, "u", "d"]
+    values = ensemble.xf(flavours, _COMPACT_X, scales).reshape(len(ensemble), -1)
     spread = values.std(axis=0)
     varies = spread > 1e-9 * np.abs(values[0])
     features = (values - values.mean(axis=0))[:, varies] / (spread[varies] * np.sqrt(len(ensemble)))

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mcmcpdf.analysis import Estimate, enough_replicas, estimate, jackknife_error
 from mcmcpdf.arrays import Array
 from mcmcpdf.errors import InputError
-from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.fitting.from_card import Posterior
 from mcmcpdf.store import StoredResult, open_result
 from mcmcpdf.studies.ensemble import Ensemble
 

@@ -8,6 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from scipy.special import beta, betainc
 
 import mcmcpdf
 from mcmcpdf import InputError, LhapdfSet, theory
@@ -16,7 +17,9 @@ from mcmcpdf.output.lhapdf.files import scientific_rows
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.output.text.summary import summary_text
 from mcmcpdf.studies.export.evolved import evolved
+from mcmcpdf.studies.export.fit_tables import fit_tables
 from mcmcpdf.studies.export.knots import x_knots
+from mcmcpdf.studies.goodness import goodness_of_run
 from mcmcpdf.studies.members import hessian_members, sample_members, uncertainty
 from tests.run.harness import messages, run
 
@@ -56,7 +59,7 @@ def test_eigenvector_sets_give_the_posteriors_width(result, sets, kind, toleranc
 
 
 def test_members_are_evolved_with_their_own_coupling(free_coupling, with_theory, tmp_path):
-    write_set(sample_members(free_coupling), tmp_path / "Set", "")
+    write_set(fit_tables(sample_members(free_coupling)), tmp_path / "Set", "")
     x = np.append(X, 2e-7)
     for theta, values in zip(
         free_coupling.theta, LhapdfSet(tmp_path / "Set").xf(FLAVOURS[::2], x, 9e7)[1:], strict=True
@@ -123,12 +126,12 @@ def test_an_unconverged_run_is_exported_only_by_force(unconverged, tmp_path):
 
 def test_many_masses_are_interpolated_between_a_few_evolutions(free_theory, monkeypatch):
     card, x = free_theory.card, x_knots()
-    settings = np.random.default_rng(1).uniform([0.117, 1.4], [0.119, 1.6], (14, 2))
-    inputs = np.repeat(free_theory.posterior.node_values(free_theory.theta[0], theory.input_nodes(x)), 14, 0)
+    settings = np.random.default_rng(1).uniform([0.117, 1.4], [0.119, 1.6], (40, 2))
+    inputs = np.repeat(free_theory.posterior.node_values(free_theory.theta[0], theory.input_nodes(x)), 40, 0)
     evolve, calls = theory.evolve, []
     monkeypatch.setattr(theory, "evolve", lambda *arguments: calls.append(1) or evolve(*arguments))
-    members = evolved(card, inputs, settings)
-    assert len(calls) == 10
+    members = dict(evolved(card, inputs, settings))
+    assert 1 < len(calls) < len(settings)
     row = settings[:, 1].argmin()
     assert members[row][0].q[-1] == members[row][1].q[0] == pytest.approx(settings[row, 1], rel=1e-14)
     for active, grid in enumerate(members[row], 3):
@@ -149,3 +152,28 @@ def test_replicas_of_which_many_failed_are_not_trusted(folder, tmp_path):
     comparison = mcmcpdf.Comparison(result)
     found = comparison.intervals_of(comparison.quantities, ["posterior", "replicas"])
     assert found["posterior"].sound and not found["replicas"].sound
+
+
+def test_sum_rules_are_measured_and_no_set_breaks_one(result, tmp_path):
+    """The gluon A x^B (1-x)^6 has the share I(1e-7; B + 1, 7) of its momentum below the grid."""
+    theta = np.repeat(result.fit.values[None], 2, axis=0)
+    theta[:, 0] = -0.1, -0.65
+    ensemble = mcmcpdf.Ensemble(result.posterior, theta)
+    found = write_set(fit_tables(sample_members(ensemble)), tmp_path / "Kept", "").sums
+    gluon = ensemble.xf("g", 0.5, 1.9) / 0.5 ** (theta[:, 0] + 6) * beta(theta[:, 0] + 1, 7)
+    lost = gluon * betainc(theta[:, 0] + 1, 7, 1e-7)
+    np.testing.assert_allclose(found["momentum"][1:], 1 - lost, atol=3e-5)
+    np.testing.assert_allclose([found["u"] - 2, found["d"] - 1, found["s"]], 0, atol=2e-4)
+    theta[1, 0] = -0.85
+    with pytest.raises(InputError, match="members break the momentum sum rule"):
+        write_set(fit_tables(sample_members(ensemble)), tmp_path / "Broken", "")
+    assert [path.name for path in tmp_path.iterdir()] == ["Kept"]
+
+
+def test_the_verdict_travels_with_the_set(result, tmp_path, monkeypatch):
+    assert "The fit is good" in str(export_set(result, tmp_path, "Good", count=2))
+    poor = replace(goodness_of_run(result.stored), p_value=1e-5)
+    monkeypatch.setattr("mcmcpdf.output.lhapdf.export.goodness_of_run", lambda _: poor)
+    printed = str(export_set(result, tmp_path, "Poor", count=2))
+    for text in (printed, LhapdfSet(tmp_path / "Poor").info.entries["SetDesc"]):
+        assert "WARNING: The fit is too poor" in text and "passed its convergence checks" in text

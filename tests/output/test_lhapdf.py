@@ -6,6 +6,7 @@ import pytest
 from mcmcpdf import Ensemble
 from mcmcpdf.output.lhapdf.export import export_set
 from mcmcpdf.output.lhapdf.writer import write_set
+from mcmcpdf.studies.export.fit_tables import fit_tables
 from mcmcpdf.studies.members import hessian_members, sample_members
 from tests.output.examples import examples
 
@@ -50,7 +51,7 @@ def assert_members_match(ensemble, members, masses):
 @pytest.mark.parametrize("theory", THEORIES)
 def test_values_off_the_knots_and_on_both_sides_of_thresholds(with_theory, sets, theory):
     ensemble, name = with_theory(2, **THEORIES[theory]), f"set{list(THEORIES).index(theory)}"
-    write_set(sample_members(ensemble), sets / name, "A test: with 'quotes' # and more")
+    write_set(fit_tables(sample_members(ensemble)), sets / name, "A test: with 'quotes' # and more")
     assert_members_match(ensemble, lhapdf.mkPDFs(name)[1:], [1.43, 4.5, 173])
     central = lhapdf.mkPDF(name, 0)
     assert central.orderQCD == ensemble.card.theory.loops - 1
@@ -58,7 +59,7 @@ def test_values_off_the_knots_and_on_both_sides_of_thresholds(with_theory, sets,
 
 
 def test_each_member_has_its_own_coupling_and_masses(free_theory, with_theory, sets):
-    write_set(sample_members(free_theory), sets / "free", "")
+    write_set(fit_tables(sample_members(free_theory)), sets / "free", "")
     for theta, member in zip(free_theory.theta, lhapdf.mkPDFs("free")[1:], strict=True):
         fixed = with_theory(1, order="NLO", alpha_s=theta[3], m_charm=theta[4]).posterior
         assert_members_match(Ensemble(fixed, theta[:3]), [member], [theta[4]])

@@ -121,13 +121,13 @@ def read_info(folder: Path) -> Metadata:
     return Metadata(path, _entries(path, header))
 
 
-def read_member(folder: Path, index: int, info: Metadata) -> Member:
+def read_member(path: Path, info: Metadata, most_subgrids: int | None = None) -> Member:
     """A member in the lhagrid1 format: a header, and then subgrids that each end in a line `---`."""
-    path = member_path(folder, index)
     header, *blocks = _SEPARATOR.split("\n" + _text(path, _MAX_MEMBER_BYTES))
     if len(blocks) < 2 or _lines(blocks.pop()):
         raise InputError(f"{path}: cut short, or not an LHAPDF6 grid: it must end in a line ---")
     metadata = Metadata(path, {**info.entries, **_entries(path, header)})
+    blocks = blocks[:most_subgrids]
     subgrids = [_subgrid(f"{path}: subgrid {number}", block) for number, block in enumerate(blocks, 1)]
     xs, qs, flavours, tables = zip(*subgrids, strict=True)
     if len(set(flavours)) > 1 or not all(np.array_equal(x, xs[0]) for x in xs):

@@ -42,7 +42,7 @@ class GridSet:
     @cached_property
     def members(self) -> list[Member]:
         """The served members' tables and keys."""
-        members = [read_member(self.folder, index, self.info) for index in self.indices]
+        members = [read_member(member_path(self.folder, index), self.info) for index in self.indices]
         if not set(members[0].flavours) & set(PARTONS):
             raise InputError(
                 f"{self.folder}: the set holds no quarks or gluons, only the ids {list(members[0].flavours)}"

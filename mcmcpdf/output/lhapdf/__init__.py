@@ -1,1 +1,1 @@
-"""Sets in the LHAPDF6 format (Buckley et al., arXiv:1412.7420): reading any, and writing ours."""
+"""Writing sets in the LHAPDF6 format (Buckley et al., arXiv:1412.7420)."""

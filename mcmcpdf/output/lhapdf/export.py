@@ -1,19 +1,23 @@
-"""Choose the members of a set, and describe it."""
+"""Export a run as a set, with its verdict."""
 
+import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
 
-from mcmcpdf.data.lhapdf.files import MAX_MEMBERS
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
+from mcmcpdf.output.lhapdf.verdict import sum_rule_table
 from mcmcpdf.output.lhapdf.writer import write_set
-from mcmcpdf.studies.members import Members, compact_members, hessian_members, sample_members
+from mcmcpdf.output.table import paragraphs
+from mcmcpdf.output.text.goodness import goodness_verdict
+from mcmcpdf.studies.export.choice import chosen_members, default_kind
+from mcmcpdf.studies.export.fit_tables import fit_tables
+from mcmcpdf.studies.export.sum_rules import SumRules
+from mcmcpdf.studies.export.tables import Kind
+from mcmcpdf.studies.goodness import Goodness, goodness_of_run
 from mcmcpdf.studies.result import Result
 
-Kind: TypeAlias = Literal["posterior", "replicas", "hessian", "compact"]
-
-DEFAULT_SAMPLES = 100
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}")
 _DESCRIPTIONS = {
     "posterior": "Member 0 is the mean of the others, which are independent samples of the posterior.",
@@ -23,6 +27,23 @@ _DESCRIPTIONS = {
 }
 
 
+@dataclass(frozen=True)
+class Exported:
+    """A set that was written. `warnings` are the parts of the run's verdict that speak against it."""
+
+    folder: Path
+    size: int
+    sum_rules: SumRules
+    passed: list[str]
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        verdict = "\n".join([*self.passed, *self.warnings])
+        return paragraphs(
+            sum_rule_table(self.sum_rules), verdict, f"Wrote {self.folder}: members 0 to {self.size - 1}"
+        )
+
+
 def export_set(
     result: Result,
     folder: Path,
@@ -30,62 +51,42 @@ def export_set(
     kind: Kind | None = None,
     count: int | None = None,
     force: bool = False,
-) -> int:
-    """Write the set `folder/name` with `count` members after the central one, and return its size."""
-    if not _NAME.fullmatch(name):
-        raise InputError(
-            f"{quoted(name)} cannot name a set: use up to 100 ASCII letters, digits and _ . + -, "
-            "starting with a letter or digit"
-        )
-    if (folder / name).exists():
-        raise InputError(f"{folder / name} exists: remove it, or choose another name")
-    if count is not None and count >= MAX_MEMBERS:
-        raise InputError(f"an LHAPDF set holds at most {MAX_MEMBERS - 1} members after the central one")
+) -> Exported:
+    """Write the set `folder/name`, with `count` members after the central one."""
+    _check_place(folder, name)
     if not (result.verdict.converged or force):
         raise InputError(
             f"{result.stored.path}: the run failed its checks, so it is exported only with --force. "
             + " ".join(result.verdict.messages)
         )
-    kind = kind or ("posterior" if result.stored.chains else "replicas")
-    is_selected = kind == "replicas" and not result.replicas_are_sound
-    if is_selected and not force:
+    kind = kind or default_kind(result)
+    lost_replicas = kind == "replicas" and not result.replicas_are_sound
+    if lost_replicas and not force:
         raise InputError(
             f"{result.stored.path}: so many replica fits failed that the rest may give too narrow a band, "
             "so they are exported only with --force. Bound or fix the parameters that run away."
         )
-    members = _members(result, kind, count)
-    theory = result.card.theory
-    description = f"{theory.order} {theory.scheme} fit by mcmcpdf. {_DESCRIPTIONS[kind]}"
-    if is_selected or not result.verdict.converged:
-        description = f"WARNING, this run failed its convergence checks. {description}"
-    write_set(members, folder / name, description)
-    return len(members.weights)
+    tables = fit_tables(chosen_members(result, kind, count))
+    about = f"{result.card.theory.order} {result.card.theory.scheme} fit by mcmcpdf. {_DESCRIPTIONS[kind]}"
+    passed, warnings = _verdict(
+        result.verdict.converged and not lost_replicas, goodness_of_run(result.stored)
+    )
+    sum_rules = write_set(tables, folder / name, " ".join([*warnings, about, *passed]))
+    return Exported(folder / name, tables.info["NumMembers"], sum_rules, passed, warnings)
 
 
-def _members(result: Result, kind: Kind, count: int | None) -> Members:
-    if kind == "compact":
-        return compact_members(result, count)
-    if kind == "hessian":
-        if result.fit is None:
-            raise InputError(f"{result.stored.path}: the run has no best fit, so it has no Hessian set")
-        if count not in (None, 2 * len(result.names)):
-            raise InputError(
-                f"a Hessian set has two members for each of the {len(result.names)} parameters, not {count}"
-            )
-        return hessian_members(result.posterior, result.fit)
-    if count == 1:
-        raise InputError("a set of samples needs at least 2 members to have an uncertainty")
-    ensemble = result.replicas if kind == "replicas" else result if result.stored.chains else None
-    if ensemble is None:
+def _check_place(folder: Path, name: str) -> None:
+    if not _NAME.fullmatch(name):
         raise InputError(
-            f"{result.stored.path}: the run has no {'replicas' if kind == 'replicas' else 'chains'}"
+            f"{quoted(name)} cannot name a set: use up to 100 ASCII letters, digits and _ . + -, "
+            "starting with a letter or digit"
         )
-    available = len(ensemble)
-    if kind == "posterior" and result.verdict.converged:
-        # Evenly spaced members then lie at least 4τ apart, and never next to each other.
-        available = int(min(result.verdict.ess, available) / 2)
-    if count is not None and count > available:
-        raise InputError(
-            f"{result.stored.path}: the run holds only {available} independent members, not {count}"
-        )
-    return sample_members(ensemble.thinned(count or DEFAULT_SAMPLES))
+    if os.path.lexists(folder / name):
+        raise InputError(f"{folder / name} exists: remove it, or choose another name")
+
+
+def _verdict(converged: bool, goodness: Goodness) -> tuple[list[str], list[str]]:
+    """The sentences for the set, and those against it, in ASCII for its header."""
+    checks = f"The run {'passed' if converged else 'failed'} its convergence checks."
+    parts = [(checks, converged), (goodness_verdict(goodness, chi2="chi2"), not goodness.poor)]
+    return [text for text, good in parts if good], [f"WARNING: {text}" for text, good in parts if not good]

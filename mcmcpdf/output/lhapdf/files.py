@@ -3,21 +3,13 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import yaml
 
 from mcmcpdf.arrays import Array
-
-
-class Subgrid(NamedTuple):
-    """x f between two thresholds."""
-
-    x: Array
-    q: Array  # GeV
-    flavours: Sequence[int]
-    values: Array  # (x, q, flavour)
+from mcmcpdf.studies.export.tables import Subgrid
 
 
 def header_text(entries: Mapping[str, Any]) -> bytes:
@@ -32,6 +24,7 @@ def header_text(entries: Mapping[str, Any]) -> bytes:
 
 
 def write_member(path: Path, header: Mapping[str, Any], subgrids: Sequence[Subgrid]) -> None:
+    """The header, and then each subgrid's knots, flavours and rows, with a line `---` after each part."""
     with path.open("wb") as file:
         file.write(header_text(header) + b"---\n")
         for x, q, flavours, values in subgrids:
@@ -41,7 +34,10 @@ def write_member(path: Path, header: Mapping[str, Any], subgrids: Sequence[Subgr
 
 
 def scientific_rows(table: Array) -> bytes:
-    """Rows of finite numbers below 1e99 as `% .7e` prints them, but from look-up tables: ten times faster."""
+    """Rows of finite numbers below 1e99 as `% .7e` prints them, but ten times faster than `np.savetxt`.
+
+    A number is put together from three looked-up words: sign and first four digits, last four, and exponent.
+    """
     sizes = np.abs(table)
     sizes[sizes < 1e-90] = 0
     exponents = np.floor(np.log10(np.where(sizes > 0, sizes * (1 + 5e-9), 1))).astype(np.intp) + 99
