@@ -16,6 +16,7 @@ from mcmcpdf.run.parallel.sharing import Parcel
 MASTER = 0
 _SLEEP_SECONDS = (5e-5, 5e-3)
 _BROADCAST_BYTES = 2**30
+_SMALL_PARCEL_BYTES = 2**18
 
 
 def sleep_until(ready: Callable[[], Any]) -> None:
@@ -42,15 +43,25 @@ class _Channel:
 
 
 class MasterChannel(_Channel):
+    """Sends without waiting, so that a sleeping worker delays no other. `busy` are those that owe a reply."""
+
     def __init__(self, world: MPI.Comm, on_progress: Callable[[int], None]) -> None:
         super().__init__(world)
         self.busy: set[int] = set()
         self.while_waiting: Callable[[], None] = lambda: None
         self._on_progress = on_progress
+        self._parcel = b""
+        self._lack_parcel: set[int] = set()
+        self._sending: dict[int, list[MPI.Request]] = {}
 
     def share(self, parcel: Parcel) -> None:
-        pickled = pickle.dumps(parcel, pickle.HIGHEST_PROTOCOL)
-        for worker in range(1, self.size):
+        """Large objects are broadcast. A small function goes only to the workers that get a task, with it."""
+        pickled, workers = pickle.dumps(parcel, pickle.HIGHEST_PROTOCOL), range(1, self.size)
+        if not (parcel.added or parcel.dropped) and len(pickled) < _SMALL_PARCEL_BYTES:
+            self._parcel, self._lack_parcel = pickled, set(workers)
+            return
+        self._lack_parcel = set()
+        for worker in workers:
             self.world.send(len(pickled), worker, self.parcel_tag)
         self._broadcast(pickled)
 
@@ -68,9 +79,13 @@ class MasterChannel(_Channel):
         return False
 
     def send(self, task: Any, dest: int, tag: int) -> None:
-        self.world.send(task, dest, tag)
-        if task is not None:
-            self.busy.add(dest)
+        if task is None:  # schwimmbad's word to leave
+            self.world.send(task, dest, tag)
+            return
+        parcels = [self.world.isend(self._parcel, dest, self.parcel_tag)] if dest in self._lack_parcel else []
+        self._lack_parcel.discard(dest)
+        self._sending[dest] = [*parcels, self.world.isend(task, dest, tag)]
+        self.busy.add(dest)
 
     def Iprobe(self, **_: int) -> bool:
         """schwimmbad hands out one task between two calls, so sleep only when no worker is free."""
@@ -84,6 +99,7 @@ class MasterChannel(_Channel):
 
     def recv(self, status: MPI.Status | None = None, **_: int) -> Any:
         self.busy.remove(self._sender)
+        MPI.Request.Waitall(self._sending.pop(self._sender))
         return self.world.recv(source=self._sender, status=status)
 
     def _poll(self) -> bool:
@@ -92,6 +108,8 @@ class MasterChannel(_Channel):
 
 
 class WorkerChannel(_Channel):
+    """Hands only tasks on to schwimmbad, and parcels to `on_parcel`."""
+
     def __init__(self, world: MPI.Comm, on_parcel: Callable[[Parcel], None]) -> None:
         super().__init__(world)
         self._on_parcel = on_parcel
@@ -101,9 +119,9 @@ class WorkerChannel(_Channel):
             sleep_until(lambda: self.world.Iprobe(MASTER))
             message = self.world.recv(source=MASTER, status=status)
             if status.tag == self.parcel_tag:
-                buffer = bytearray(message)
-                self._broadcast(buffer)
-                self._on_parcel(pickle.loads(buffer))
+                if isinstance(message, int):  # the length of a broadcast
+                    self._broadcast(message := bytearray(message))
+                self._on_parcel(pickle.loads(message))
             elif status.tag != self.stop_tag:
                 return message
 

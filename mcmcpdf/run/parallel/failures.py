@@ -30,8 +30,12 @@ def describe(error: BaseException) -> str:
         return str(error)
     if os.environ.get("MCMCPDF_TRACEBACK"):
         return "".join(traceback.format_exception(error)).rstrip()
-    if isinstance(error, OSError) and error.errno:
-        return f"{error.filename}: {os.strerror(error.errno)}" if error.filename else str(error)
+    if isinstance(error, OSError):
+        return (
+            f"{error.filename}: {os.strerror(error.errno)}" if error.errno and error.filename else str(error)
+        )
+    if isinstance(error, MemoryError):
+        return "out of memory; what was saved is kept, so run the same command again with more"
     return f"{type(error).__name__}: {error} (set MCMCPDF_TRACEBACK=1 to see where)"
 
 

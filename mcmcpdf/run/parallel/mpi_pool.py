@@ -33,6 +33,8 @@ class _Reply(NamedTuple):
 class MpiPool(schwimmbad.MPIPool):
     """Only the master returns from the constructor. Workers serve in it and leave by `SystemExit(0)`."""
 
+    runs_on_master = False
+
     def __init__(self, world: MPI.Comm, progress: Progress) -> None:
         self._sender = Sender()
         self._progress = progress

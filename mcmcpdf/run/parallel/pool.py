@@ -31,7 +31,10 @@ link = Link()
 
 
 class Pool(Protocol):
-    size: int  # workers
+    """The workers, as the master sees them."""
+
+    size: int
+    runs_on_master: bool
 
     def spread(
         self, function: Callable[[Any], Any], tasks: Sequence[Task], on_result: Callable[[int, Any], None]
@@ -47,6 +50,8 @@ class Pool(Protocol):
 
 class SerialPool(schwimmbad.SerialPool):
     """Copies functions, tasks and results as MPI does: memory layout can change the last bit of a product."""
+
+    runs_on_master = True
 
     def __init__(self, progress: Progress) -> None:
         super().__init__()

@@ -24,6 +24,7 @@ from mcmcpdf.store.status import write_status
 if TYPE_CHECKING:  # Signals are caught before anything slow is imported.
     from mcmcpdf.arrays import Map
     from mcmcpdf.run.parallel.pool import Pool
+    from mcmcpdf.run.parallel.timings import Timings
     from mcmcpdf.store.folder import Folder
     from mcmcpdf.store.job import Job
     from mcmcpdf.store.journal import Journal
@@ -40,6 +41,7 @@ class Session:
         self.inputs: list[Path] = []  # the files read so far, which the output must not replace
         self._cleanup = cleanup
         self._folder: Folder | None = None
+        self._timings = _timings(cleanup)
 
     def use_folder(self, path: Path, job: "Job", overwrite: bool = False) -> "Folder":
         """Claim `path` for `job`, or refuse. Nothing in it changes before there is something to save."""
@@ -66,6 +68,8 @@ class Session:
         Given a `total`, tasks count their own progress towards it with `pool.link.report`.
         """
         journal = self._begin().journal(name, this_code_only) if saved and self._folder else None
+        if self._timings:
+            self._timings.enter(name)
         with self.progress.phase(name, unit, total or 0), journal or contextlib.nullcontext():
             yield partial(self._map, journal, itertools.count(), total is None)
 
@@ -110,7 +114,9 @@ class Session:
             if counted:
                 self.progress.advance(1)
 
-        if missing:
+        if missing and self._timings:
+            self._timings.spread(self.pool, function, missing, accept)
+        elif missing:
             self.pool.spread(function, missing, accept)
         return [results[index] for index, _ in tasks]
 
@@ -134,6 +140,14 @@ def open_session(time_limit: float | None = None, preload: str | None = None) ->
         pool.finish(error)
         raise
     pool.finish(None)
+
+
+def _timings(cleanup: contextlib.ExitStack) -> "Timings | None":
+    from mcmcpdf.run.parallel.timings import Timings
+
+    if timings := Timings.if_asked():
+        cleanup.callback(timings.enter, "done")
+    return timings
 
 
 def _start_pool(world: Any | None, progress: Progress) -> "Pool":
