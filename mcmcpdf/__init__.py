@@ -7,7 +7,7 @@ from mcmcpdf.errors import InputError
 
 if TYPE_CHECKING:
     from mcmcpdf.analysis import estimate, interval
-    from mcmcpdf.model.posterior import Posterior
+    from mcmcpdf.fitting.from_card import Posterior
     from mcmcpdf.studies.closure.experiments import closure
     from mcmcpdf.studies.closure.plan import Plan
     from mcmcpdf.studies.closure.pseudo_data import Fault
@@ -41,7 +41,7 @@ _MODULES = {
     "Fault": "studies.closure.pseudo_data",
     "LhapdfSet": "studies.published.pdf_set",
     "Plan": "studies.closure.plan",
-    "Posterior": "model.posterior",
+    "Posterior": "fitting.from_card",
     "Result": "studies.result",
     "closure": "studies.closure.experiments",
     "estimate": "analysis",

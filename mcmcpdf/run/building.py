@@ -28,9 +28,9 @@ _LABELS = {"command": "the command", "parameter_order": "the order of the parame
 def load_card_to_fit(path: Path, networks: bool = False) -> Card:
     """The card, refused if it has nothing to fit."""
     card = load_card(path)
-    if card.network and not networks:
+    if card.replicas_only and not networks:
         raise InputError(f"{path}: pdfs.network: networks are fitted to replicas only; use `mcmcpdf run`")
-    if not (card.free_names or card.network):
+    if not (card.free_names or card.replicas_only):
         raise InputError(f"{path}: parameters: none is free. Write one as `name: {{start: value}}`.")
     return card
 
@@ -60,7 +60,9 @@ def read_data(session: Session, card: Card) -> Data:
 
 def build_posterior(session: Session, card: Card, data: Data) -> Posterior:
     """The card's posterior, whose operator the session's folder keeps."""
-    state = session.remember("operator", lambda map: Posterior.build(card, data, map).state, saved=False)
+    from mcmcpdf.fitting.build import initial_state
+
+    state = session.remember("operator", partial(initial_state, card, data), saved=False)
     return Posterior(card, data, state)
 
 

@@ -12,6 +12,7 @@ from mcmcpdf.card import Card
 from mcmcpdf.card.compare import card_settings, changes, in_words
 from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError, in_file
+from mcmcpdf.fitting.build import initial_state
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.refinement import BASIS_ERROR_LIMIT, basis_error
 from mcmcpdf.model.posterior import Posterior, PosteriorState
@@ -79,7 +80,7 @@ def _in_order(values: Array, of: Data, like: Data) -> Array:
 
 def _state(model: _Model, map: Map) -> PosteriorState:
     with in_file(model.path):
-        return model.state or Posterior.build(model.card, model.data, map).state
+        return model.state or initial_state(model.card, model.data, map)
 
 
 def _checked_evidence(posterior: Posterior, fit: Fit, map: Map) -> Evidence:

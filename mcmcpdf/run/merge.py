@@ -44,7 +44,7 @@ def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrit
         model = _common_model(results).with_settings({"merged_seeds": list(seeds)})
         replicas = _joined_replicas(results)
         count = len(replicas.theta) if replicas else 0
-        if replicas and (first := results[0]).card.network:
+        if replicas and (first := results[0]).card.replicas_only:
             job = dataclasses.replace(model, targets={"replicas.count": count})
             folder = session.use_folder(output, job, overwrite)
             contents = network_contents(Posterior(first.card, first.data, first.state), replicas, job, seeds)

@@ -28,7 +28,7 @@ from mcmcpdf.store.writer import Contents, write_result
 
 def run_card(session: Session, card: Card, output: Path, target_ess: float | None, overwrite: bool) -> None:
     """Bring `output` to what the card asks for. A folder that is already there stays untouched."""
-    if card.network and target_ess:
+    if card.replicas_only and target_ess:
         raise InputError("--target-ess is for chains, and a network card has none: raise replicas.count")
     card = card if overwrite else as_started(card, output)
     draws = FIRST_DRAWS if target_ess else card.sampler.draws or FIRST_DRAWS
@@ -44,7 +44,7 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
     require_room_for_card(output, card, max(draws, earlier_draws))
 
     posterior = build_posterior(session, card, data)
-    if card.network:
+    if card.replicas_only:
         run_networks(session, folder, posterior)
         return
     posterior, fit = fit_posterior(session, posterior)
