@@ -4,7 +4,19 @@ from typing import Annotated
 
 import typer
 
-from mcmcpdf.cli import bayes, closure, comparing, export, fit, init, predict, reporting, running, tension
+from mcmcpdf.cli import (
+    bayes,
+    closure,
+    comparing,
+    download,
+    export,
+    fit,
+    init,
+    predict,
+    reporting,
+    running,
+    tension,
+)
 
 app = typer.Typer(
     help="Parton distribution functions with Bayesian uncertainties.",
@@ -45,4 +57,5 @@ app.command()(bayes.reweight)
 app.command()(tension.tension)
 app.command()(reporting.report)
 app.command()(export.export)
+app.command()(download.download)
 app.command()(init.init)

@@ -1,0 +1,41 @@
+"""`download`: the public files that a card needs."""
+
+from typing import Annotated
+
+import typer
+
+from mcmcpdf.cli.options import CardFile
+from mcmcpdf.errors import InputError, in_file
+from mcmcpdf.run.parallel.failures import report
+
+
+def download(
+    card: CardFile,
+    github: Annotated[
+        str, typer.Option(metavar="URL", help="A mirror of GitHub's raw files, for grids and factors.")
+    ] = "https://raw.githubusercontent.com",
+    lhapdf: Annotated[
+        str, typer.Option(metavar="URL", help="A mirror of LHAPDF's sets.")
+    ] = "https://lhapdfsets.web.cern.ch/current",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what is missing.")] = False,
+) -> None:
+    """Fetch the public grids, factors and LHAPDF sets that the card needs and cannot find."""
+    from mcmcpdf.card.loader import load_any_card
+    from mcmcpdf.download.catalogue import lacking
+    from mcmcpdf.download.fetching import fetch
+
+    with in_file(card):
+        files = lacking(load_any_card(card))
+    if not files:
+        print("Nothing is missing.")
+    exit_code = 0
+    for number, file in enumerate(files, 1):
+        if dry_run:
+            print(file.name)
+            continue
+        typer.echo(f"{number} of {len(files)}: {file.name}", err=True)
+        try:
+            print(f"Wrote {fetch(file, lhapdf if file.kind == 'lhapdf' else github)}", flush=True)
+        except InputError as absent:  # The other files are still worth having.
+            exit_code = report(absent)
+    raise typer.Exit(exit_code)
