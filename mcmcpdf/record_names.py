@@ -8,6 +8,7 @@ rename a field or retire a record, see `upgrade.py`.
 LASTING = {
     "basis": "model.predictor:Basis",
     "calibration_prior": "studies.closure.calibration:CalibrationPrior",
+    "chain_statistics": "run.collector:ChainStatistics",
     "checks": "store.result:Checks",
     "combination": "theory.operator.combination:Combination",
     "data": "data.stack:Data",
