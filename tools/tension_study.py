@@ -19,11 +19,11 @@ from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.cli.options import duration
 from mcmcpdf.fitting.chains import tune
+from mcmcpdf.fitting.from_card import Posterior
 from mcmcpdf.fitting.minima import find_fit
 from mcmcpdf.fitting.network_replicas import network_centre, train_replicas
 from mcmcpdf.inference.mcmc.chains import Tuning, run_chains, start_chains
 from mcmcpdf.inference.warm_up.step_size import with_step
-from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.surrogate.fit import fit_force
 from mcmcpdf.output.table import Table
 from mcmcpdf.output.text.tension import TOLERANCE
@@ -73,7 +73,7 @@ class Cell:
     def prepare(self, truth: Array, map: Map) -> Any:
         """What experiments borrow from one that is not scored: a network for t0, or a fit and a tuning."""
         target = self.target(0)
-        if target.card.network:
+        if target.card.replicas_only:
             return network_centre(target)
         start = np.append(truth, target.start[len(truth) :])
         fit = fit_near(target := target.changed(centre=start), start[None])
@@ -81,7 +81,7 @@ class Cell:
 
     def experiment(self, shared: Any, index: int) -> Outcome:
         target, found, suspect = self.target(index), {}, ""
-        if target.card.network:
+        if target.card.replicas_only:
             replicas = train_replicas(target, shared, 0, NETWORK_REPLICAS)
             values = self.quantities(replicas.theta[replicas.converged])
             return {self.method: of_samples(values, bool(replicas.converged.all()))}, suspect
@@ -178,7 +178,7 @@ def study(session: Session, options: argparse.Namespace) -> None:
         for case in dict.fromkeys(["compatible", *options.cases]):
             posterior = build(session, method, case == "small")
             predictions = build(session, "plain", case == "small").predictions(fit.values)[0]
-            quantities = Quantities(posterior, pdfs.names) if posterior.card.network else pdfs
+            quantities = Quantities(posterior, pdfs.names) if posterior.card.replicas_only else pdfs
             cell = Cell(method, posterior, predictions, faults.get(case, []), quantities)
             shared = session.remember(f"warm-up-{method}-{case}", partial(cell.prepare, fit.values))
             is_main = method in ("plain", "recommended") and case in ("compatible", "scaled")

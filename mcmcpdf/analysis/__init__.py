@@ -6,13 +6,22 @@ from mcmcpdf.analysis.estimates import Estimate, estimate
 from mcmcpdf.analysis.intervals import ONE_SIGMA, Interval, IntervalKind, interval, most_probable
 from mcmcpdf.analysis.jackknife import BinScan, jackknife_error, scan_bins
 from mcmcpdf.analysis.thermalisation import Thermalisation, nearest_mode, thermalisation_cut
-from mcmcpdf.analysis.verdict import Verdict, enough_replicas, judge, quick_check
+from mcmcpdf.analysis.verdict import (
+    Flaw,
+    Verdict,
+    enough_replicas,
+    judge,
+    judge_networks,
+    listing,
+    quick_check,
+)
 
 __all__ = [
     "ONE_SIGMA",
     "BinScan",
     "Diagnostics",
     "Estimate",
+    "Flaw",
     "GammaMethod",
     "Interval",
     "IntervalKind",
@@ -25,6 +34,8 @@ __all__ = [
     "interval",
     "jackknife_error",
     "judge",
+    "judge_networks",
+    "listing",
     "most_probable",
     "nearest_mode",
     "quick_check",

@@ -1,90 +1,178 @@
-"""From stored chains to estimates and a verdict. No rank holds more than one quantity at a time."""
+"""From stored chains or networks to their checks. The workers share the chains, and then the quantities."""
 
+import itertools
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from mcmcpdf import analysis
-from mcmcpdf.arrays import Array, Map
-from mcmcpdf.fitting.refinement import BASIS_ERROR_LIMIT
+from mcmcpdf.arrays import Array, Map, chunks
+from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.records import record
 from mcmcpdf.run.resources import analyses_at_once
 from mcmcpdf.store.chains import ChainTable, parameter_column, stat_column
-from mcmcpdf.store.result import Checks
+from mcmcpdf.store.result import Checks, ReplicaTable, StoredResult
+from mcmcpdf.studies.checks.flaws import inexact_shortcuts, runaway
+from mcmcpdf.studies.checks.lost_momentum import lost_momentum
+from mcmcpdf.studies.checks.pdf_values import diagnose_pdf_value, pdf_value_names, pdf_values, thinning
 
-if TYPE_CHECKING:
-    from mcmcpdf.fitting.minima import Fit
-
-_BASIS_DRAWS = 128
+_SOME_DRAWS = 128
+_DRAWS_PER_TASK = 4_000_000  # of all the columns that a worker holds at once
 
 
-def check_chains(chains: ChainTable, fit: "Fit", target_ess: float | None, map: Map) -> Checks:
-    """Cut, estimate and judge. The basis error is left to `with_basis_error`."""
-    modes = _modes(chains, fit, map)
-    thermalisation = analysis.thermalisation_cut(chains.read(stat_column("lp")), modes)
-    cut = thermalisation.cut
-    columns = [*(parameter_column(name) for name in chains.names), stat_column("chi2")]
-    width = analyses_at_once(len(chains.chains), chains.draws)
-    found: list[analysis.Estimate] = []
-    for start in range(0, len(columns), width):
-        found += map(partial(_estimate, chains, cut), columns[start : start + width])
-    estimates = dict(zip((*chains.names, "chi2"), found, strict=True))
-    divergent = int(chains.read(stat_column("diverging"))[:, cut:].sum())
-    verdict = analysis.judge(
-        estimates, never=thermalisation.never, cut=cut, divergent=divergent, target_ess=target_ess or 0
-    )
-    if runaway := [name for name, far in zip(chains.names, fit.runaway, strict=True) if far]:
-        message = (
-            f"The posterior is improper in {' and '.join(runaway)}: χ² has a flat valley far from the fit, "
-            "with too much weight to ignore. No length of run will do: give them bounds or a prior."
+@record
+class ChainStatistics:
+    """All that is measured on the draws. `estimates` are of the parameters and of `chi2`."""
+
+    estimates: dict[str, analysis.Estimate]
+    pdf_values: dict[str, analysis.Diagnostics]
+    thermalisation: analysis.Thermalisation
+    acceptance: float
+    divergent: int
+
+    def checks(self, target_ess: float | None, basis_error: float = math.nan, **options: Any) -> Checks:
+        """With the verdict; the `options` are those of `analysis.judge`."""
+        cut = self.thermalisation.cut
+        verdict = analysis.judge(
+            self.estimates,
+            pdf_values=self.pdf_values,
+            never=self.thermalisation.never,
+            cut=cut,
+            divergent=self.divergent,
+            target_ess=target_ess or 0,
+            **options,
         )
-        verdict = replace(_failed(verdict, runaway, message), draws_needed=None)
-    acceptance = float(chains.read(stat_column("accepted"))[:, cut:].mean())
-    return Checks(verdict, estimates, cut, acceptance, divergent, basis_error=np.nan)
+        return Checks(
+            verdict, self.estimates, cut, self.acceptance, self.divergent, basis_error, self.pdf_values
+        )
+
+
+class _Survey(NamedTuple):
+    """What the checks need of a block's draws besides its columns. Arrays end in the axes (chain, draw)."""
+
+    log_density: Array
+    accepted: Array
+    diverging: Array
+    modes: Array  # the nearest of the minima that carry weight
+    pdf_values: Array  # (values, chain, thinned draw)
+
+
+def chain_statistics(
+    chains: ChainTable, posterior: Posterior, fit: Fit, target_ess: float | None, workers: int, map: Map
+) -> ChainStatistics:
+    """Cut the chains, and analyse each quantity. The outcome does not depend on the number of `workers`."""
+    step = thinning(len(chains.chains), chains.draws, target_ess or 0)
+    *stats, by_block = zip(*map(partial(_survey, posterior, fit, step), chains.blocks()), strict=True)
+    log_density, accepted, diverging, modes = (np.concatenate(each) for each in stats)
+    thermalisation = analysis.thermalisation_cut(log_density, modes)
+    cut = thermalisation.cut
+
+    columns = [*(parameter_column(name) for name in chains.names), stat_column("chi2")]
+    at_once = analyses_at_once(len(chains.chains), chains.draws)
+    size = min(math.ceil(len(columns) / min(workers, at_once)), max(1, _DRAWS_PER_TASK // log_density.size))
+    groups = [columns[part] for part in chunks(len(columns), size)]
+    found: list[analysis.Estimate] = []
+    for wave in chunks(len(groups), at_once):
+        found += itertools.chain.from_iterable(map(partial(_estimates, chains, cut), groups[wave]))
+
+    names, first = pdf_value_names(posterior), math.ceil(cut / step)
+    tasks = ([block[row, :, first:] for block in by_block] for row in range(len(names)))
+    values = zip(names, map(diagnose_pdf_value, tasks), strict=True)
+    return ChainStatistics(
+        estimates=dict(zip((*chains.names, "chi2"), found, strict=True)),
+        pdf_values={name: each for name, each in values if each is not None},
+        thermalisation=thermalisation,
+        acceptance=float(accepted[:, cut:].mean()),
+        divergent=int(diverging[:, cut:].sum()),
+    )
 
 
 def some_draws(chains: ChainTable, cut: int) -> Array:
-    """Parameter vectors (n, d) spread over the first chains, at which to test the compact basis."""
-    first = chains.first_chains(_BASIS_DRAWS)
-    draws = np.linspace(chains.draws - 1, cut, _BASIS_DRAWS).astype(int)
-    rows = np.arange(_BASIS_DRAWS) % len(first.chains)
-    return np.stack([first.read(parameter_column(name))[rows, draws] for name in chains.names], axis=-1)
+    """Parameter vectors (n, d), spread over the first chains and over their length."""
+    first = chains.first_chains(_SOME_DRAWS)
+    rows = np.arange(_SOME_DRAWS) % len(first.chains)
+    draws = np.linspace(chains.draws - 1, cut, _SOME_DRAWS).astype(int)
+    found = np.empty((_SOME_DRAWS, len(chains.names)))
+    for (in_rows, in_draws), theta in first.thetas():
+        here = (in_rows.start <= rows) & (rows < in_rows.stop)
+        here &= (in_draws.start <= draws) & (draws < in_draws.stop)
+        found[here] = theta[rows[here] - in_rows.start, draws[here] - in_draws.start]
+    return found
+
+
+def posterior_flaws(
+    chains: ChainTable,
+    statistics: ChainStatistics,
+    posterior: Posterior,
+    fit: Fit,
+    basis_error: float,
+    map: Map,
+) -> tuple[list[analysis.Flaw], list[str]]:
+    """What is wrong with a posterior however well it was sampled, and notes on what its results assume."""
+    theta = some_draws(chains, statistics.thermalisation.cut)
+    flaws = [runaway(posterior, fit), lost_momentum(posterior, theta), inexact_shortcuts(basis_error)]
+    return [flaw for flaw in flaws if flaw], []
+
+
+def check_merged(
+    chains: ChainTable, results: Sequence[StoredResult], best: StoredResult, workers: int, map: Map
+) -> Checks:
+    """The checks of several runs' chains, which were cut to the length of the shortest."""
+    posterior = Posterior(best.card, best.data, best.state)
+    statistics = chain_statistics(chains, posterior, best.fit, None, workers, map)
+    basis_error = max(result.basis_error for result in results)
+    flaws, notes = posterior_flaws(chains, statistics, posterior, best.fit, basis_error, map)
+    shortest = [str(each.path.parent) for each in results if each.cut + each.draws == chains.draws]
+    remedy = "extend every run with sampler.draws, and merge again"
+    if len(shortest) < len(results):
+        remedy = (
+            f"a merge is as long as its shortest run, so leave out {analysis.listing(shortest)} "
+            f"({chains.draws:,} draws) or extend with sampler.draws, and merge again"
+        )
+    return statistics.checks(None, basis_error, flaws=flaws, notes=notes, remedy=remedy)
+
+
+def check_networks(posterior: Posterior, replicas: ReplicaTable) -> Checks:
+    """The checks of a run that has no chains."""
+    good = replicas.theta[replicas.converged]
+    flaw = lost_momentum(posterior, good) if len(good) else None
+    verdict = analysis.judge_networks(replicas.converged, [flaw] if flaw else [])
+    return Checks(verdict, {}, cut=0, acceptance=math.nan, divergent=0, basis_error=math.nan)
+
+
+def _survey(posterior: Posterior, fit: Fit, step: int, block: ChainTable) -> _Survey:
+    shape, minima = (len(block.chains), block.draws), fit.modes
+    modes = np.zeros(shape, np.int8)
+    values = np.empty((len(pdf_value_names(posterior)), shape[0], math.ceil(shape[1] / step)), np.float32)
+    for (rows, draws), theta in block.thetas():
+        if len(minima) > 1:
+            centres, covariances = [each.values for each in minima], [each.covariance for each in minima]
+            modes[rows, draws] = analysis.nearest_mode(theta, centres, covariances)
+        kept = slice(math.ceil(draws.start / step), math.ceil(draws.stop / step))
+        values[:, rows, kept] = pdf_values(posterior, theta[:, -draws.start % step :: step])
+    log_density, accepted, diverging = block.read_columns(
+        [stat_column(name) for name in ("lp", "accepted", "diverging")]
+    )
+    return _Survey(log_density, accepted, diverging, modes, values)
+
+
+def _estimates(chains: ChainTable, cut: int, columns: Sequence[str]) -> list[analysis.Estimate]:
+    return [analysis.estimate(samples[:, cut:]) for samples in chains.read_columns(columns)]
+
+
+def check_chains(chains: ChainTable, fit: Fit, target_ess: float | None, map: Map) -> Checks:
+    """The parameters' checks alone."""
+    found = analysis.thermalisation_cut(chains.read(stat_column("lp")))
+    columns = [*(parameter_column(name) for name in chains.names), stat_column("chi2")]
+    estimates = dict(zip((*chains.names, "chi2"), _estimates(chains, found.cut, columns), strict=True))
+    return ChainStatistics(estimates, {}, found, chains.read(stat_column("accepted")).mean(), 0).checks(None)
 
 
 def with_basis_error(checks: Checks, error: float) -> Checks:
-    verdict = checks.verdict
-    if not error <= BASIS_ERROR_LIMIT:
-        message = (
-            f"The numerical shortcuts change χ² by up to {error:.2g} on posterior draws (limit "
-            f"{BASIS_ERROR_LIMIT}), although the compact basis was checked after warm-up. Bound a parameter "
-            "that wandered far, narrow the bounds of a free α_s or mass, or smooth a term's Python factor."
-        )
-        verdict = _failed(verdict, ["chi2"], message)
-    return replace(checks, verdict=verdict, basis_error=error)
-
-
-def _failed(verdict: analysis.Verdict, names: list[str], message: str) -> analysis.Verdict:
-    others = verdict.messages[verdict.converged :]  # less the one that says "converged"
-    failed = tuple(dict.fromkeys((*names, *verdict.failed)))
-    return replace(verdict, converged=False, failed=failed, messages=(message, *others))
-
-
-def _estimate(chains: ChainTable, cut: int, column: str) -> analysis.Estimate:
-    return analysis.estimate(chains.read(column)[:, cut:])
-
-
-def _modes(chains: ChainTable, fit: "Fit", map: Map) -> Array | None:
-    """Each draw's nearest minimum, if several carry weight."""
-    minima = fit.modes
-    if len(minima) < 2:
-        return None
-    label = partial(_label, [each.values for each in minima], [each.covariance for each in minima])
-    return np.concatenate(list(map(label, chains.blocks())))
-
-
-def _label(centres: list[Array], covariances: list[Array], block: ChainTable) -> Array:
-    labels = np.empty((len(block.chains), block.draws), np.int16)
-    for place, theta in block.thetas():
-        labels[place] = analysis.nearest_mode(theta, centres, covariances)
-    return labels
+    """The checks with this error."""
+    return replace(checks, basis_error=error)

@@ -2,21 +2,33 @@
 
 import itertools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
+from mcmcpdf.analysis import Flaw
 from mcmcpdf.errors import InputError
 from mcmcpdf.fitting.chains import SEGMENT_DRAWS, Sampler
 from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.refinement import basis_error
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.blocks import Block, advance_block
-from mcmcpdf.run.collector import check_chains
+from mcmcpdf.run.collector import ChainStatistics, chain_statistics, posterior_flaws, some_draws
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room_for_card
-from mcmcpdf.run.rounds import FIRST_DRAWS, next_draws, stalled
+from mcmcpdf.run.rounds import FIRST_DRAWS, next_draws, stall
 from mcmcpdf.store.chains import ChainTable, draws_saved, saved_pieces
 from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.result import Checks
+
+
+class _Round(NamedTuple):
+    """The chains so far. `flaws` and `notes` say why no further round follows one that failed."""
+
+    chains: ChainTable
+    statistics: ChainStatistics
+    flaws: tuple[Flaw, ...] = ()
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,34 +44,42 @@ class Sampling:
     least: int
 
     def run(self) -> tuple[ChainTable, Checks]:
+        """The chains and their checks."""
         self._mention_idle_workers()
-        fixed = self.posterior.card.sampler.draws
-        if fixed and not self.target_ess:
-            if fixed < self.least:
-                self.session.progress.say(f"note: keeping the {self.least:,} draws of the earlier result")
-            return self._round(max(fixed, self.least))
+        fixed = None if self.target_ess else self.posterior.card.sampler.draws
+        if fixed and fixed < self.least:
+            self.session.progress.say(f"note: keeping the {self.least:,} draws of the earlier result")
+        end = self._round(max(fixed, self.least)) if fixed else self._until_checks_pass()
+        if end.chains.draws < self.least:
+            end = self._round(self.least)
+        with self.session.phase("checks", saved=False) as map:
+            error = basis_error(self.posterior, some_draws(end.chains, end.statistics.thermalisation.cut))
+            flaws, notes = posterior_flaws(end.chains, end.statistics, self.posterior, self.fit, error, map)
+        return end.chains, end.statistics.checks(
+            self.target_ess, error, flaws=[*flaws, *end.flaws], notes=[*notes, *end.notes]
+        )
+
+    def _until_checks_pass(self) -> _Round:
         draws, history = FIRST_DRAWS, []
         while True:
-            chains, checks = self._round(draws)
-            history.append((draws, checks.verdict.draws_needed))
-            if checks.verdict.draws_needed is None:
-                break
-            if stalled(history):
-                checks = _remarked(checks, f"Gave up at {draws:,} draws: the checks had stopped improving.")
-                break
-            draws = SEGMENT_DRAWS * math.ceil(next_draws(*history[-1]) / SEGMENT_DRAWS)
+            latest = self._round(draws)
+            needed = latest.statistics.checks(self.target_ess).verdict.draws_needed
+            if needed is None or self.fit.runaway.any():
+                return latest
+            history.append((draws, needed))
+            if flaw := stall(history):
+                return latest._replace(flaws=(flaw,))
+            draws = SEGMENT_DRAWS * math.ceil(next_draws(history) / SEGMENT_DRAWS)
             try:
                 require_room_for_card(self.folder.path, self.posterior.card, draws)
             except InputError as obstacle:
-                checks = _remarked(checks, f"Gave up at {chains.draws:,} draws: {obstacle}")
-                break
-        return (chains, checks) if chains.draws >= self.least else self._round(self.least)
+                return latest._replace(notes=(f"Stopped at {latest.chains.draws:,} draws: {obstacle}",))
 
-    def _round(self, draws: int) -> tuple[ChainTable, Checks]:
-        chains = self._sample(draws)
-        check = partial(check_chains, chains, self.fit, self.target_ess)
-        key = f"checks-{len(chains.chains)}-{draws}-{self.target_ess}"
-        return chains, self.session.remember("checks", check, key=key, saved=False)
+    def _round(self, draws: int) -> _Round:
+        chains, workers = self._sample(draws), self.session.pool.size
+        measure = partial(chain_statistics, chains, self.posterior, self.fit, self.target_ess, workers)
+        key = f"statistics-{len(chains.chains)}-{draws}-{self.target_ess}"
+        return _Round(chains, self.session.remember("checks", measure, key=key, saved=False))
 
     def _sample(self, draws: int) -> ChainTable:
         sampler, saved = self.posterior.card.sampler, saved_pieces(self.folder.checkpoints)
@@ -84,7 +104,3 @@ class Sampling:
                 f"note: only {blocks} of the {workers} workers have a block of chains to sample. "
                 f"{remedy} would fill them all."
             )
-
-
-def _remarked(checks: Checks, message: str) -> Checks:
-    return replace(checks, verdict=replace(checks.verdict, messages=(*checks.verdict.messages, message)))

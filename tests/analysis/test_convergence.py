@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pytest
 
-from mcmcpdf.analysis import diagnose, estimate, judge, nearest_mode, quick_check, thermalisation_cut
+from mcmcpdf.analysis import Flaw, diagnose, estimate, judge, nearest_mode, quick_check, thermalisation_cut
 
 
 @pytest.mark.parametrize("rho", [-0.7, 0.0, 0.9, 0.999])
@@ -89,3 +89,18 @@ def test_one_chain_or_too_few_draws_give_one_message(ar1, shape, remedy):
 @pytest.mark.parametrize("value", [0.1, np.nan])
 def test_constant_or_undefined_samples_never_pass(value):
     assert not judge({"a": estimate(np.full((4, 1000), value))}).converged
+
+
+def test_a_flaw_fails_chains_that_mix_and_no_length_mends_it(ar1):
+    flaws = [Flaw(("b",), "b runs away.")]
+    verdict = quick_check({"a": ar1(0, (16, 500))}, flaws=flaws)
+    assert (verdict.converged, verdict.failed, verdict.messages) == (False, ("b",), ("b runs away.",))
+    verdict = quick_check({"a": ar1(0.8, (16, 200))}, flaws=flaws)
+    assert (verdict.failed, verdict.draws_needed) == (("b", "a"), None)
+    assert not any("needed" in message for message in verdict.messages)
+
+
+def test_two_hundred_quantities_do_not_fail_by_chance_and_one_of_them_is_not_lost(ar1):
+    found = {f"z{index}": diagnose(ar1(0.2, (64, 250))) for index in range(200)}
+    assert judge(found).converged
+    assert judge(found | {"z7": diagnose(ar1(0.7, (64, 250)))}).failed == ("z7",)
