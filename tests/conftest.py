@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,23 @@ def shared():
     if not (folder / "reference").is_dir():
         pytest.skip("needs the data and reference files in ../shared")
     return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))
+
+
+def _refuse_skip(report):
+    """Where MCMCPDF_ALLOWED_SKIPS is set, as in CI, a skip fails unless its reason matches that pattern."""
+    allowed = os.environ.get("MCMCPDF_ALLOWED_SKIPS")
+    if allowed is not None and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2]
+        if not (allowed and re.search(allowed, reason)):
+            report.outcome, report.longrepr = "failed", f"This test may not be skipped here. {reason}"
+    return report

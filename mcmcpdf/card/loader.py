@@ -129,6 +129,8 @@ def _locate(tree: CardTree, node: Any, steps: tuple[str | int, ...]) -> tuple[st
 
 def _cause(error: ErrorDetails) -> str:
     kind, message, value = error["type"], error["msg"], error["input"]
+    if kind == "union_tag_not_found" and not isinstance(value, dict):
+        kind = "model_attributes_type"  # as pydantic's later releases say themselves
     if kind == "missing":
         return f"the key '{error['loc'][-1]}' is missing"
     if kind == "unknown_key":
