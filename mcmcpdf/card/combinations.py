@@ -45,7 +45,7 @@ def _flavours_for(contents: Array) -> tuple[str, ...]:
     """A flavour that stands alone is an input if a key holds it; one that follows another, if keys remain."""
     optional = _EVERY_FLAVOUR[len(DEFAULT_FLAVOURS) :]
     held = [row.name for row in optional if not row.follows and contents[:, _PARTONS.index(row.name)].any()]
-    spare = len(contents) > len(DEFAULT_FLAVOURS) + len(held)
+    spare = np.linalg.matrix_rank(contents) > len(DEFAULT_FLAVOURS) + len(held)
     return DEFAULT_FLAVOURS + tuple(
         row.name for row in optional if row.name in held or (row.follows and spare)
     )

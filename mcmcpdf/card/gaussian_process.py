@@ -9,12 +9,12 @@ from mcmcpdf.card.flavours import DEFAULT_FLAVOURS, input_flavours
 from mcmcpdf.card.input_pdfs import MOMENTUM, InputPdfs, Summand, in_flavour_order
 from mcmcpdf.card.parameters import Normal, Parameter
 from mcmcpdf.card.section import ONE_OR_MORE, Section
-from mcmcpdf.card.switch import SWITCH
+from mcmcpdf.card.switch import KIND_SWITCH
 
 ASYMMETRY = "sv"  # the name of the process that tells s from s̄
 
-# With these, x below 1e-7, where exported sets end, holds about 1e-3 of a sum rule at most.
-_LOWEST_VALENCE_B, _LOWEST_B = 0.45, -0.5
+# With these, x below 1e-7, where exported sets end, holds under 1e-3 of a sum rule in most draws.
+_LOWEST_VALENCE_B, _LOWEST_B = 0.5, -0.4
 _LOWEST_C = 1.0
 _RULES = {"g": MOMENTUM, "uv": "u", "dv": "d"}
 
@@ -143,7 +143,7 @@ class GaussianProcessPdfs(InputPdfs):
 
     key: ClassVar[str] = "gaussian_process"
 
-    gaussian_process: Annotated[GaussianProcess, SWITCH]
+    gaussian_process: Annotated[GaussianProcess, KIND_SWITCH]
 
     @property
     def flavours(self) -> tuple[str, ...]:

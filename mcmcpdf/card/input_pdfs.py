@@ -10,6 +10,9 @@ from mcmcpdf.card.section import Section
 
 MOMENTUM = "momentum"
 
+# The keys that select a kind of `pdfs`. Without one, the section lists terms.
+KIND_KEYS = ("gaussian_process", "lhapdf", "network")
+
 
 class Summand(NamedTuple):
     """A term's share in one input flavour. A term that adds to several flavours has a summand in each.
@@ -28,7 +31,7 @@ class Summand(NamedTuple):
 class InputPdfs(Section):
     """A parametrisation, as the card describes it. `model.pdfs.form.Form` computes its terms."""
 
-    # The key that selects this kind; the kind that lists its terms has none.
+    # Which of `KIND_KEYS` selects this kind.
     key: ClassVar[str | None] = None
     # Whether its parameters have no prior, so that they can be trained on replicas but not sampled.
     replicas_only: ClassVar[bool] = False

@@ -10,7 +10,7 @@ from mcmcpdf.card.input_pdfs import MOMENTUM, Summand, in_flavour_order
 from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.card.pdfs import SUM_RULE, PowerLawPdfs, Term
 from mcmcpdf.card.section import ONE_OR_MORE, Section
-from mcmcpdf.card.switch import SWITCH
+from mcmcpdf.card.switch import KIND_SWITCH
 
 MAX_WEIGHTS = 2000
 
@@ -104,7 +104,7 @@ class NetworkPdfs(PowerLawPdfs):
     key: ClassVar[str] = "network"
     replicas_only: ClassVar[bool] = True
 
-    network: Annotated[Network, SWITCH]
+    network: Annotated[Network, KIND_SWITCH]
 
     @property
     def flavours(self) -> tuple[str, ...]:

@@ -11,6 +11,7 @@ from mcmcpdf.card.combinations import NAMES, is_ratio, solve_for_flavours
 from mcmcpdf.card.expression import Expression, evaluate, names_in
 from mcmcpdf.card.flavours import NUMBER_SUMS
 from mcmcpdf.card.input_pdfs import (
+    KIND_KEYS,
     MOMENTUM,
     InputPdfs,
     Summand,
@@ -21,7 +22,7 @@ from mcmcpdf.card.input_pdfs import (
 from mcmcpdf.card.section import ONE_OR_MORE, Section
 
 SUM_RULE = "sum_rule"
-MAX_DEGREE = 20  # of a term's polynomial; the evolution's grid resolves no more
+MAX_DEGREE = 16  # of a polynomial. The evolution's grid then gives the effect of its last term to 1e-3.
 
 Coefficients = Annotated[tuple[Expression, ...], ONE_OR_MORE]
 
@@ -112,7 +113,9 @@ class Pdfs(PowerLawPdfs):
 
     @classmethod
     def _valid_keys(cls, given: Mapping[Any, Any]) -> tuple[str, ...]:
-        return (*NAMES, *(key for key in given if isinstance(key, str) and not key.isidentifier()))
+        """The other kinds' keys never get here, and are listed so that a misspelling finds them."""
+        combinations = (key for key in given if isinstance(key, str) and not key.isidentifier())
+        return (*NAMES, *KIND_KEYS, *combinations)
 
     @property
     def _inputs(self) -> dict[str, dict[str, Term]]:

@@ -16,3 +16,13 @@ def _switched(value: Any) -> Any:
 
 
 SWITCH = BeforeValidator(_switched)
+
+
+def _switched_on(value: Any) -> Any:
+    if (settings := _switched(value)) is None:
+        raise ValueError("cannot be off: leave it out, and list each flavour's terms")
+    return settings
+
+
+# The same for the key that selects a kind of `pdfs`.
+KIND_SWITCH = BeforeValidator(_switched_on)

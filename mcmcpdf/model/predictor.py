@@ -7,12 +7,14 @@ import numpy as np
 from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.model.compact_basis import compress, power_laws
+from mcmcpdf.model.pdfs.form import LinearCoefficients
 from mcmcpdf.model.pdfs.parametrisation import Parametrisation
 from mcmcpdf.records import record
 from mcmcpdf.theory import Operator
 
 _OBSERVABLE_TOLERANCE = 1e-8
 _WORTH_COMPRESSING = 4000  # rows
+_POLYNOMIAL_EXAMPLES, _POLYNOMIAL_STEP = 64, 0.3
 
 
 @record
@@ -24,10 +26,21 @@ class Basis:
 
 
 def fine_basis(operator: Operator) -> Basis:
+    """An operator on the evolution's own grid."""
     return Basis(np.tile(operator.x, (len(operator.flavours), 1)), operator)
 
 
+def _other_polynomials(theta: Array, terms: Sequence[LinearCoefficients]) -> Array:
+    """Some of the rows with their polynomials' coefficients moved, since those often start at zero."""
+    moved, generator = np.resize(theta, (_POLYNOMIAL_EXAMPLES, theta.shape[1])), np.random.default_rng(0)
+    for _, columns in terms:
+        moved[:, columns] += _POLYNOMIAL_STEP * generator.standard_normal((len(moved), len(columns)))
+    return moved
+
+
 class Predictor:
+    """Predictions as a function of theta, through the input PDFs at the nodes of `basis`."""
+
     def __init__(self, card: Card, names: Sequence[str], basis: Basis, refinement: int = 1) -> None:
         self._card, self._names = card, names
         self.basis = basis
@@ -85,9 +98,11 @@ class Predictor:
         values = self.parametrisation.node_values(reference)[0]
         sensitivity = self.basis.operator.apply(values, reference[:, self.theory_columns])[1](probes)[0]
         weights = np.linalg.norm(sensitivity, axis=0).reshape(self.basis.x.shape)
-        draws = self.parametrisation.form.prior_examples()
-        general = (
-            power_laws(self.basis.x[0], self._card.pdfs.flavours) if draws is None else self._examples(draws)
-        )
+        form = self.parametrisation.form
+        if (draws := form.prior_examples()) is None:
+            general = power_laws(self.basis.x[0], self._card.pdfs.flavours)
+            theta = np.vstack([theta, _other_polynomials(theta, form.linear_coefficients())])
+        else:
+            general = list(self._examples(draws))
         examples = [np.hstack(pair) for pair in zip(general, self._examples(theta), strict=True)]
         return self._compressed(examples, weights, tolerance)

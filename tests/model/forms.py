@@ -36,7 +36,7 @@ FORMS = {
     "difference": _VALENCE | {"ubar + dbar": USUAL["dbar"], "dbar - ubar": USUAL["s"], "s": USUAL["s"]},
     "bernstein": USUAL | {"dv": USUAL["dv"] | {"bernstein": ["a", "1 + b", 2, "1 + Bv / 2", 1]}},
     "stretched": USUAL | {"ubar": USUAL["ubar"] | {"bernstein": [1, "a", "b", 1, 2, "c"], "stretch": 4}},
-    "many chebyshev": USUAL | {"dv": USUAL["dv"] | {"chebyshev": ["a / 3"] * 20}},
+    "many chebyshev": USUAL | {"dv": USUAL["dv"] | {"chebyshev": ["a / 3"] * 16}},
     "network": {"network": {"hidden": 4, "strange_asymmetry": True}},
     "process": {"gaussian_process": True},
     "symmetric process": {"gaussian_process": {"strange_asymmetry": False}},

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.integrate import simpson
 
-from tests.model.forms import FORMS, card_of, near_start, parametrisation_at
+from mcmcpdf.card.expression import evaluate
+from tests.model.forms import FORMS, STARTS, USUAL, card_of, near_start, parametrisation_at
 
 X = np.geomspace(1e-5, 0.9, 12)
 
@@ -49,3 +50,41 @@ def test_single_precision_with_given_weights_stays_single_and_agrees(form):
     quick = parametrisation_at(card, x, quadrature=quadrature, dtype=np.float32).evaluate(theta.astype("f4"))
     np.testing.assert_allclose(quick.values[:, x > 1e-7], exact.values[:, x > 1e-7], rtol=1e-3, atol=1e-4)
     assert quick.values.dtype == quick.pull_back(np.ones_like(quick.values)).dtype == np.float32
+
+
+@pytest.mark.parametrize(
+    ("form", "key", "weights"),
+    [
+        ("asymmetric", "s + sbar", {"s": 1, "sbar": 1}),
+        ("msht", "2*(ubar + dbar) + s + sbar", {"ubar": 2, "dbar": 2, "s": 1, "sbar": 1}),
+        ("difference", "dbar - ubar", {"dbar": 1, "ubar": -1}),
+    ],
+)
+def test_a_combination_is_what_the_card_says(form, key, weights):
+    card, term = card_of(FORMS[form]), FORMS[form][key]
+    values = parametrisation_at(card, X).evaluate(np.array([[*STARTS.values()]]).T).values[..., 0]
+    found = sum(weight * values[card.pdfs.flavours.index(name)] for name, weight in weights.items())
+    np.testing.assert_allclose(
+        found, evaluate(term["A"], STARTS) * X ** term["B"] * (1 - X) ** term["C"], 1e-9
+    )
+
+
+def test_a_ratio_near_its_pole_is_not_allowed():
+    card = card_of(FORMS["msht"])
+    theta = np.array([[*(STARTS | {"b": b}).values()] for b in (0, -3)]).T
+    assert parametrisation_at(card, [0.5]).evaluate(theta).terms.allowed().tolist() == [True, False]
+
+
+def test_linear_coefficients_belong_to_one_polynomial_alone():
+    def linear(pdfs):
+        blocks = parametrisation_at(card_of(pdfs), X).form.linear_coefficients()
+        return {tuple(rows): [list(STARTS)[column] for column in columns] for rows, columns in blocks}
+
+    assert linear(USUAL) == {(1,): ["a"], (4,): ["b", "c"]}
+    tied = {
+        "uv": USUAL["uv"] | {"E": "a", "D": "Bv"},
+        "s": USUAL["s"] | {"D": "b"},
+        "g": USUAL["g"] | {"E": "a**2"},
+    }
+    assert linear(USUAL | tied) == {(4,): ["c"]}
+    assert linear(FORMS["msht"]) == {}
