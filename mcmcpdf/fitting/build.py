@@ -7,7 +7,6 @@ from mcmcpdf.card import Card
 from mcmcpdf.data import Data
 from mcmcpdf.errors import CardError
 from mcmcpdf.fitting.starts import scatter
-from mcmcpdf.model.pdfs.parametrisation import has_factors
 from mcmcpdf.model.posterior import Posterior, PosteriorState
 from mcmcpdf.model.predictor import fine_basis
 from mcmcpdf.model.prior.positivity import build_walls
@@ -20,18 +19,18 @@ def initial_state(card: Card, data: Data, map: Map) -> PosteriorState:
     """The basis is chosen around the start values. Networks keep the evolution's own grid."""
     walls = build_walls(card, map)
     fine = Posterior(card, data, PosteriorState(fine_basis(build_operator(card, data, map=map)), walls=walls))
-    if card.network:
+    if not fine.predictor.parametrisation.form.is_compressible:
         return fine.state
     with np.errstate(all="ignore"):
-        if has_factors(card) and not np.isfinite(fine.predictions(fine.start)).all():
+        if card.pdfs.plugins and not np.isfinite(fine.predictions(fine.start)).all():
             raise CardError("pdfs: a factor is not finite at the start values, for some x from 1e-130 to 1")
     probes = scatter(fine, fine.start, np.full(48, 0.1), np.random.default_rng(0))
     posterior = fine.changed(
         basis=fine.compact_basis(np.vstack([fine.start, probes]), BASIS_TOLERANCE),
-        signature=fine.signature() if has_factors(card) else None,
+        signature=fine.signature() if card.pdfs.plugins else None,
     )
     if card.likelihood.normalisation == "t0" or card.likelihood.outliers:
-        from mcmcpdf.fitting.minima import self_consistent_t0
+        from mcmcpdf.fitting.minima import self_consistent_t0  # `predict` should not wait for MINUIT.
 
         return posterior.changed(t0=self_consistent_t0(posterior, map)).state
     return posterior.state

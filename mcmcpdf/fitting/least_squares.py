@@ -1,78 +1,151 @@
-"""The χ² with a constant covariance, where each row may have its own data."""
+"""The χ² with a constant covariance, and its Gauss–Newton expansion, in which no data points remain."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from mcmcpdf.arrays import Array, chunks
+from mcmcpdf.inference.optimise.descent import Objective
 from mcmcpdf.model.likelihood.errors import ErrorModel
-from mcmcpdf.model.likelihood.gaussian import Whitening
 from mcmcpdf.model.likelihood.student import student_slopes, student_terms
+from mcmcpdf.model.likelihood.whitening import Whitening
 from mcmcpdf.model.posterior import Posterior
+
+_DIFFERENCE_STEP = 1e-6  # relative to an input
+_SMALLEST_INPUT = 1e-3  # stands in for an x f that is nearly zero, in the step of a difference
+
+# From points and their targets: χ² without the prior, and its gradient.
+_Misfit = Callable[[Array, Array], tuple[Array, Array]]
 
 
 class LeastSquares:
-    """(data - T)ᵀ C⁻¹ (data - T) plus the prior's penalty, for a frozen covariance C.
+    """(data - T)ᵀ C⁻¹ (data - T) - 2 ln(prior) for a `frozen` covariance C, where each row has its own data.
 
-    The likelihood's offsets, scales and heavy tails apply, so that a search is not misled by what they allow.
-    A linear operator is reduced by QR to as many residuals as it has inputs, whatever the number of points.
+    The likelihood's offsets, scales and heavy tails apply. The predictions T depend on the parameters through
+    inputs z: the PDFs at the operator's nodes, and any parameters of the theory or the likelihood. Taking T
+    to be linear in z about the `centre` reduces χ², by QR factorisation, to |R z - target|² plus a constant.
+    That expansion costs the same for any number of points, and for DIS cross sections it is exact.
     """
 
-    def __init__(self, posterior: Posterior, frozen: ErrorModel) -> None:
-        self.posterior = posterior
-        self.whitening = Whitening(frozen)
-        matrix = None if posterior.card.likelihood.allows_tension else posterior.state.basis.operator.matrix
-        self._reduction = None if matrix is None else np.linalg.qr(self.whitening(matrix.T).T)
+    def __init__(self, posterior: Posterior, frozen: ErrorModel, centre: Array | None = None) -> None:
+        centre = posterior.start if centre is None else centre
+        self.posterior, self.centre = posterior, centre
+        self._whitening = Whitening(frozen)
+        self._tension = posterior.card.likelihood.allows_tension
+        matrix = None if self._tension else posterior.state.basis.operator.matrix
+        self.is_linear = matrix is not None
+        every, columns = np.arange(len(centre)), posterior.columns
+        self._direct = np.r_[
+            posterior.predictor.theory_columns, every[columns.offsets], every[columns.scales]
+        ]
+        inputs = self._inputs(centre[None])[0][0]
+        slopes = self._whitening(matrix.T) if matrix is not None else self._slopes(inputs)
+        self._q, self._r = np.linalg.qr(slopes.T)
+        self._constant = self._whitening(posterior.predictions(centre)[0]) - inputs @ slopes
 
-    def against(self, values: Array, prior_shifts: Array | None = None) -> "_Objective":
-        """The objective whose row i fits values[i], with the priors' centres moved by prior_shifts[i]."""
-        targets, rest = values, np.zeros(len(values))
-        if self._reduction is not None:
-            targets = self.whitening(values)
-            reduced = targets @ self._reduction.Q
-            rest, targets = np.vecdot(targets, targets) - np.vecdot(reduced, reduced), reduced
-        shifts = (
-            np.zeros((len(values), len(self.posterior.prior.shaped)))
-            if prior_shifts is None
-            else prior_shifts
+    def _inputs(self, theta: Array) -> tuple[Array, Array, Callable[[Array], Array]]:
+        """The inputs z, which rows are allowed, and the pull-back to theta."""
+        values, allowed, pull_back_values = self.posterior.predictor.parametrisation.node_values(theta)
+        if not len(self._direct):
+            return values, allowed, pull_back_values
+
+        def pull_back(weights: Array) -> Array:
+            gradient = pull_back_values(weights[:, : values.shape[1]])
+            gradient[:, self._direct] += weights[:, values.shape[1] :]
+            return gradient
+
+        return np.hstack([values, self._linearising(theta)[:, self._direct]]), allowed, pull_back
+
+    def _linearising(self, theta: Array) -> Array:
+        """The parameters, with the sets' own replaced by the functions in which the residuals are linear."""
+        if (sets := self.posterior.set_parameters) is None:
+            return theta
+        theta, settings, columns = theta.copy(), self.posterior.card.likelihood, self.posterior.columns
+        if settings.offsets:
+            theta[:, columns.offsets] = sets.offsets(theta)
+        if settings.error_scales:
+            theta[:, columns.scales] = 1 / sets.scales(theta)
+        return theta
+
+    def _slopes(self, inputs: Array) -> Array:
+        """How the whitened predictions change with each input (inputs, points), by forward differences."""
+        posterior, nodes = self.posterior, len(inputs) - len(self._direct)
+        here = np.r_[inputs[:nodes], self.centre[self._direct]]
+        stepped = here + _DIFFERENCE_STEP * (np.abs(here) + _SMALLEST_INPUT) * np.eye(
+            len(here) + 1, len(here)
         )
-        return _Objective(self, targets, rest, shifts)
+        theta = np.tile(self.centre, (len(stepped), 1))
+        theta[:, self._direct] = stepped[:, nodes:]
+        stepped[:, nodes:] = self._linearising(theta)[:, self._direct]
+        steps = np.diagonal(stepped - stepped[-1])
+        theory = theta[:, posterior.predictor.theory_columns]
+        predictions = posterior.state.basis.operator.apply(stepped[:, :nodes], theory)[0]
+        residuals = posterior.adjust(theta, predictions).residuals
+        slopes = self._whitening((residuals[-1] - residuals[:-1]) / steps[:, None])
+        if outliers := posterior.card.likelihood.outliers:  # An outlying point weighs less.
+            degrees = outliers.degrees_of_freedom
+            slopes *= np.sqrt((degrees + 1) / (degrees + self._whitening(residuals[-1]) ** 2))
+        return slopes
 
-    def _misfit(self, residuals: Array) -> tuple[Array, Array]:
-        """The χ² of each row of residuals, and its gradient by them."""
+    def residuals(self, theta: Array) -> Array:
+        """Numbers whose squares curve like χ² - 2 ln(prior), with or without frozen errors: for the steps."""
+        posterior = self.posterior
+        parts = [self._inputs(theta)[0] @ self._r.T, posterior.prior.pulls(theta)]
+        if posterior.positivity:
+            parts.append(np.minimum(posterior.positivity.heights(theta), 0))
+        if posterior.set_parameters and posterior.card.likelihood.error_scales:
+            # A set's scale s curves χ² by 4n/s², of which its n residuals give only half.
+            points = [len(each.values) for each in posterior.data.sets]
+            parts.append(np.sqrt(points) * np.log(posterior.set_parameters.scales(theta)))
+        return np.hstack(parts)
+
+    def against(self, values: Array, prior_shifts: Array | None = None) -> Objective:
+        """The objective whose row i fits values[i], with the priors' centres moved by prior_shifts[i].
+
+        A single row of `values` serves all rows.
+        """
+        if self.is_linear:
+            return self.expanded_against(values, prior_shifts)
+        return partial(self._objective, self._whole, values, np.zeros(len(values)), prior_shifts)
+
+    def expanded_against(self, values: Array, prior_shifts: Array | None = None) -> Objective:
+        """Like `against`, for the expansion. Scales and heavy tails are too far from linear to expand."""
+        if self._tension:
+            return self.against(values, prior_shifts)
+        white = self._whitening(values) - self._constant
+        targets = white @ self._q
+        rest = np.vecdot(white, white) - np.vecdot(targets, targets)
+        return partial(self._objective, self._expanded, targets, rest, prior_shifts)
+
+    def _expanded(self, theta: Array, targets: Array) -> tuple[Array, Array]:
+        inputs, allowed, pull_back = self._inputs(theta)
+        residuals = inputs @ self._r.T - targets
+        return np.where(allowed, np.vecdot(residuals, residuals), np.inf), 2 * pull_back(residuals @ self._r)
+
+    def _whole(self, theta: Array, values: Array) -> tuple[Array, Array]:
+        predictions, allowed, pull_back = self.posterior.predictor.evaluate(theta)
+        adjusted = self.posterior.adjust(theta, predictions, values)
         if outliers := self.posterior.card.likelihood.outliers:
-            white, degrees = self.whitening(residuals), outliers.degrees_of_freedom
-            slopes = self.whitening.pull_back(student_slopes(white, degrees))
-            return student_terms(white, degrees).sum(axis=1), slopes
-        weighted = self.whitening.solve(residuals)
-        return np.vecdot(residuals, weighted), 2 * weighted
-
-    def evaluate(self, theta: Array, targets: Array) -> tuple[Array, Array]:
-        predictor = self.posterior.predictor
-        if self._reduction is None:
-            predictions, allowed, pull_back = predictor.evaluate(theta)
-            adjusted = self.posterior.adjust(theta, predictions, targets)
-            chi2, slopes = self._misfit(adjusted.residuals)
-            chi2 += adjusted.logarithm
-            on_theory, direct = adjusted.pull_back(0.0, slopes)
-            gradient = pull_back(on_theory) + direct
+            white, degrees = self._whitening(adjusted.residuals), outliers.degrees_of_freedom
+            chi2 = student_terms(white, degrees).sum(axis=1)
+            slopes = self._whitening.pull_back(student_slopes(white, degrees))
         else:
-            values, allowed, pull_back = predictor.parametrisation.node_values(theta)
-            residuals = values @ self._reduction.R.T - targets
-            chi2, gradient = np.vecdot(residuals, residuals), 2 * pull_back(residuals @ self._reduction.R)
-        return np.where(allowed & np.isfinite(chi2), chi2, np.inf), gradient
+            slopes = 2 * self._whitening.solve(adjusted.residuals)
+            chi2 = np.vecdot(adjusted.residuals, slopes) / 2
+        on_theory, direct = adjusted.pull_back(0.0, slopes)
+        return np.where(allowed, chi2 + adjusted.logarithm, np.inf), pull_back(on_theory) + direct
 
-
-class _Objective:
-    def __init__(self, problem: LeastSquares, targets: Array, rest: Array, prior_shifts: Array) -> None:
-        self._problem, self._targets, self._rest, self._prior_shifts = problem, targets, rest, prior_shifts
-
-    def __call__(self, theta: Array, rows: Array) -> tuple[Array, Array]:
-        posterior = self._problem.posterior
-        inside = np.isfinite(theta.sum(axis=1))
-        theta = np.clip(np.where(inside[:, None], theta, posterior.start), posterior.lower, posterior.upper)
+    def _objective(
+        self, misfit: _Misfit, targets: Array, rest: Array, shifts: Array | None, theta: Array, rows: Array
+    ) -> tuple[Array, Array]:
+        posterior, own = self.posterior, rows % len(targets)
+        finite = np.isfinite(theta.sum(axis=1))
+        theta = np.clip(np.where(finite[:, None], theta, posterior.start), posterior.lower, posterior.upper)
         chi2, gradient = np.empty(len(theta)), np.empty_like(theta)
         for part in chunks(len(theta)):
-            chi2[part], gradient[part] = self._problem.evaluate(theta[part], self._targets[rows[part]])
+            chi2[part], gradient[part] = misfit(theta[part], targets[own[part]])
         if posterior.has_penalty:
-            penalty, slope = posterior.penalty(theta, self._prior_shifts[rows])
+            penalty, slope = posterior.penalty(theta, None if shifts is None else shifts[rows])
             chi2, gradient = chi2 + penalty, gradient + slope
-        return np.where(inside, chi2 + self._rest[rows], np.inf), gradient
+        return np.where(finite & np.isfinite(chi2), chi2 + rest[own], np.inf), gradient

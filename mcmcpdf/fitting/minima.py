@@ -1,28 +1,31 @@
 """The fit: the minima that the search finds, finished by MINUIT and weighed."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.fitting.least_squares import LeastSquares
-from mcmcpdf.fitting.search import exact_objective, search
-from mcmcpdf.inference.optimise.bfgs import minimise
-from mcmcpdf.inference.optimise.hessian import covariance_at, within_one_sigma
-from mcmcpdf.inference.optimise.minuit import minuit
+from mcmcpdf.fitting.finishing import finish as finish
+from mcmcpdf.fitting.finishing import run_away
+from mcmcpdf.fitting.local import SAME_CHI2, Descender, approach_from_afar
+from mcmcpdf.fitting.search import Watcher, polish, search
+from mcmcpdf.inference.optimise.hessian import within_one_sigma
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import record
 
-_SAME_LOG_DENSITY = 0.05
-_NEGLIGIBLE_WEIGHT = 5e-4
-_RUNAWAY_WIDTH, _RUNAWAY_DISTANCE = 300, 30  # in units of the fit's errors
-_RUNAWAY_WEIGHT = 0.01
-_SLIGHT_WEIGHT = 0.01  # relative to the heaviest minimum
+NEGLIGIBLE_WEIGHT = 5e-4  # A mode this light moves no quantile that a run can measure.
+_RUNAWAY_WIDTH, _RUNAWAY_DISTANCE = 300, 30  # in units of the fit's errors; true modes stay far below both
+_SLIGHT_WEIGHT = 0.01  # A minimum this light is not the fit, and a valley this light spoils no 95% interval.
 
 
 @record
 class Minimum:
-    """`weight` is its share of the posterior in the Gaussian approximation."""
+    """A local minimum of χ² - 2 ln(prior). `chi2` leaves the prior out.
+
+    `weight` is its share of the posterior in the Gaussian approximation. It is `valid` if MIGRAD accepts it,
+    its Hessian is positive, and no parameter has run away.
+    """
 
     values: Array
     chi2: float
@@ -37,6 +40,7 @@ class Fit:
 
     minima: tuple[Minimum, ...]
     runaway_in_warm_up: Array | None = None  # warm-up may find a valley that the search missed
+    runaway_at_fit: Array | None = None  # the parameters in which the fit itself is no minimum, if any
 
     @property
     def values(self) -> Array:
@@ -65,7 +69,7 @@ class Fit:
     def modes(self) -> list[Minimum]:
         """The fit, and the other minima that chains must visit."""
         settled = [minimum for minimum in self.minima if not self._has_run_away(minimum)]
-        least = _NEGLIGIBLE_WEIGHT * sum(minimum.weight for minimum in settled)
+        least = NEGLIGIBLE_WEIGHT * sum(minimum.weight for minimum in settled)
         return [settled[0], *(minimum for minimum in settled[1:] if minimum.weight > least)]
 
     @property
@@ -73,29 +77,15 @@ class Fit:
         """Which parameters lead far off to a flat valley with weight: the mark of an improper posterior."""
         found = np.zeros(len(self.values), dtype=bool)
         for minimum in self.minima:
-            if minimum.weight > _RUNAWAY_WEIGHT and self._has_run_away(minimum):
+            if minimum.weight > _SLIGHT_WEIGHT and self._has_run_away(minimum):
                 found |= np.abs(minimum.values - self.values) > _RUNAWAY_DISTANCE * self.errors
-        return found if self.runaway_in_warm_up is None else found | self.runaway_in_warm_up
+        for others in (self.runaway_in_warm_up, self.runaway_at_fit):
+            found |= False if others is None else others
+        return found
 
 
 def _finish_centred(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
     return finish(posterior.changed(centre=start), start)
-
-
-def finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
-    """MIGRAD's minimum, its covariance, and whether both can be trusted.
-
-    The Hessian comes from exact gradients. If it is not positive, HESSE takes over, with far more calls.
-    """
-    steps = 1e-3 * (np.abs(start) + 0.1)
-    session = minuit(exact_objective(posterior), start, posterior.lower, posterior.upper, steps)
-    session.strategy = 1 if covariance_at(posterior.objective, start) is None else 0
-    values = np.array(session.migrad().values)
-    if (covariance := covariance_at(posterior.objective, values)) is not None:
-        return values, covariance, bool(session.valid)
-    session.hesse()
-    covariance = np.diag(steps**2) if session.covariance is None else np.array(session.covariance)
-    return values, covariance, bool(session.valid and session.accurate)
 
 
 def _weighed(posterior: Posterior, starts: Array, map: Map) -> list[Minimum]:
@@ -105,7 +95,7 @@ def _weighed(posterior: Posterior, starts: Array, map: Map) -> list[Minimum]:
     log_densities = posterior.log_density(values)
     rows: list[int] = []
     for row in np.argsort(-log_densities, kind="stable").tolist():
-        level = [kept for kept in rows if log_densities[kept] - log_densities[row] < _SAME_LOG_DENSITY]
+        level = [kept for kept in rows if 2 * (log_densities[kept] - log_densities[row]) < SAME_CHI2]
         if not any(within_one_sigma(values[row], values[kept], covariances[kept]) for kept in level):
             rows.append(row)
     log_masses = (log_densities + np.linalg.slogdet(covariances)[1] / 2)[rows]
@@ -117,42 +107,83 @@ def _weighed(posterior: Posterior, starts: Array, map: Map) -> list[Minimum]:
     ]
 
 
-def _claim(minimum: Minimum) -> float:
-    """Its weight, with widths relative to the values and at most 1: running off to infinity gains nothing."""
+def _capped_weight(minimum: Minimum) -> float:
+    """A weight for choosing the fit, by which a minimum gains nothing from lying far out.
+
+    The plain weight grows with the widths, so a flat valley at a parameter of 1e6 would outweigh any true
+    minimum. Here each width counts as a share of its parameter's value, and as 1 at most.
+    """
     sizes = np.hypot(1, minimum.values)
     return minimum.weight * np.exp(-np.linalg.slogdet(minimum.covariance + np.diag(sizes**2))[1] / 2)
 
 
 def choose_fit(minima: list[Minimum], from_start: Array) -> Fit:
     """The deepest minimum that weighs at least as much as the one at `from_start`, and is not slight."""
-    claims = np.array([_claim(minimum) for minimum in minima])
+    weights = np.array([_capped_weight(minimum) for minimum in minima])
     reached = [within_one_sigma(from_start, minimum.values, minimum.covariance) for minimum in minima]
-    least = max([_SLIGHT_WEIGHT * claims.max(), *claims[reached][:1]])
-    first = minima[np.argmax(claims >= least)]
+    least = max([_SLIGHT_WEIGHT * weights.max(), *weights[reached][:1]])
+    first = minima[np.argmax(weights >= least)]
     return Fit((first, *(minimum for minimum in minima if minimum is not first)))
 
 
-def find_fit(posterior: Posterior, map: Map = map, earlier: Fit | None = None) -> Fit:
-    """The search goes on from an `earlier` fit of nearly the same posterior, as with a coarser basis."""
-    starts, from_start = search(posterior, map, [each.values for each in earlier.minima] if earlier else ())
-    return choose_fit(_weighed(posterior, starts, map), from_start)
+def _checked_for_runaways(posterior: Posterior, fit: Fit) -> Fit:
+    if not (runaway := run_away(posterior, fit.values, fit.covariance)).any():
+        return fit
+    return Fit((replace(fit.minima[0], valid=False), *fit.minima[1:]), runaway_at_fit=runaway)
+
+
+def find_fit(
+    posterior: Posterior,
+    map: Map = map,
+    watch: Watcher = lambda chi2, tasks: None,
+    earlier: Fit | None = None,
+) -> Fit:
+    """Search for the minima, finish and weigh each, and choose the fit among them."""
+    if earlier:
+        return refit(posterior, earlier, map)
+    descender = Descender(posterior, approach_from_afar(posterior, posterior.start))
+    from_start = polish(descender, descender.centre[None], map)
+    ends = search(descender, from_start, map, watch).values
+    watch(float(posterior.chi2(ends[0])[0]), len(ends))
+    minima = _weighed(posterior, ends, map)
+    return _checked_for_runaways(posterior, choose_fit(minima, from_start.values[0]))
+
+
+def refit(posterior: Posterior, earlier: Fit, map: Map = map) -> Fit:
+    """The minima of an `earlier` fit of nearly the same posterior, as with a coarser basis, found again."""
+    ends = polish(
+        Descender(posterior, earlier.values), np.array([each.values for each in earlier.minima]), map
+    )
+    return _checked_for_runaways(posterior, choose_fit(_weighed(posterior, ends.values, map), ends.values[0]))
+
+
+def local_fit(posterior: Posterior, start: Array | None = None) -> Fit:
+    """The one minimum that `start`, by default the card's, leads to. There is no search for others."""
+    centre = approach_from_afar(posterior, posterior.start if start is None else start)
+    return _checked_for_runaways(posterior, fit_near(Descender(posterior, centre), centre[None]))
+
+
+def fit_near(descender: Descender, starts: Array) -> Fit:
+    """The lowest minimum reached from these points, whose predictions are near those of the minima."""
+    descent = descender.descend(starts)
+    values, covariance, valid = finish(descender.target, descent.values[descent.chi2.argmin()])
+    return Fit((Minimum(values, float(descender.posterior.chi2(values)[0]), covariance, 1.0, valid),))
 
 
 def fit_frozen(posterior: Posterior, predictions: Array, start: Array) -> Array:
     """The fit to the posterior's data with the covariance C₀ frozen at these predictions."""
-    objective = LeastSquares(posterior, posterior.errors.frozen(predictions)).against(posterior.values[None])
-    return minimise(objective, start[None], posterior.lower, posterior.upper).values[0]
+    descender = Descender(posterior, start, frozen_at=predictions)
+    return descender.on(descender.problem.against(posterior.values[None]), start[None]).values[0]
 
 
 def self_consistent_t0(posterior: Posterior, map: Map) -> Array:
     """Predictions that a fit reproduces when they scale its correlated errors (arXiv:0912.2276)."""
     if not posterior.names:
         return posterior.predictions(posterior.start)[0]
-    best = search(posterior, map)[0][:1]
+    best = find_fit(posterior, map).values
     t0 = posterior.predictions(best)[0]
     for _ in range(20):
-        objective = exact_objective(posterior.changed(t0=t0, centre=best[0]))
-        best = minimise(objective, best, posterior.lower, posterior.upper).values
+        best = Descender(posterior.changed(t0=t0), best).descend(best[None]).values[0]
         previous, t0 = t0, posterior.predictions(best)[0]
         if np.allclose(t0, previous, rtol=1e-4):
             break

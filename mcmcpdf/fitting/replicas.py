@@ -54,7 +54,7 @@ def replica_data(posterior: Posterior, frozen: ErrorModel, block: int) -> tuple[
 @lru_cache(maxsize=1)
 def _prepare(posterior: Posterior, fit: Fit) -> tuple[ErrorModel, LeastSquares, Array]:
     frozen = frozen_errors(posterior, fit)
-    return frozen, LeastSquares(posterior, frozen), fit_centre(posterior, fit)
+    return frozen, LeastSquares(posterior, frozen, fit.values), fit_centre(posterior, fit)
 
 
 def fit_replicas(posterior: Posterior, fit: Fit | None, block: int, count: int = REPLICA_BLOCK) -> Replicas:

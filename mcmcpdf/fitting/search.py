@@ -1,109 +1,154 @@
 """The search for minima of χ² - 2 ln(prior): waves of starts that descend together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.fitting.least_squares import LeastSquares
-from mcmcpdf.fitting.starts import crossings, leaps, scatter
+from mcmcpdf.fitting.local import FEW_PARAMETERS, SAME_CHI2, Descender
+from mcmcpdf.fitting.local import exact_objective as exact_objective
+from mcmcpdf.fitting.starts import across_ranges, crossings, leaps, scatter
 from mcmcpdf.fitting.streams import Stream, generator
-from mcmcpdf.inference.optimise.bfgs import Descent, Objective, minimise
+from mcmcpdf.inference.optimise.descent import Descent
 from mcmcpdf.model.posterior import Posterior
 
-_SPREADS = np.geomspace(0.1, 2.0, 24)  # of one block's starts, relative to the parameters' sizes
-_WAVES = 8
+# Told, before each round of tasks, the best χ² so far and how many tasks may remain, that round's included.
+Watcher = Callable[[float, int], None]
+
+MOST_MINIMA = 16  # that are kept; each costs a Hessian, and may cost a part of warm-up
+_SAME_PLACE = 0.5  # in errors of each parameter
+_RIVAL_CHI2 = 20.0  # A wide minimum this far above the best can still outweigh it.
+_REPORTED_CHI2, _MOST_REPORTED = 50.0, 6  # Higher minima are only listed, for the user to know of.
+
+_SPREADS = np.geomspace(0.1, 2.0, 24)  # of one group of scattered starts
 _LEAPING = 3  # minima in each wave
-_EARLY_RESTARTS, _RESTARTS = 2, 6
-_HOPELESS_CHI2 = 150.0  # a start this far behind after the early restarts is dropped
-_SAME_CHI2 = 0.02
-_RIVAL_CHI2, _MOST_RIVALS = 20.0, 16  # a wide minimum this far above the best can still outweigh it
-_REPORTED_CHI2, _MOST_REPORTED = 50.0, 6
+# A descent costs about as much as it has parameters, so these two count starts times parameters.
+_WAVE_WORK, _TASK_WORK = 6000, 500
+_WAVES_FOR_FEW, _WAVES_FOR_MANY = 8, 3  # Long waves that follow one another would keep the ranks waiting.
+_POLISHED_TOGETHER = 4  # One exact χ² takes nearly as long as four.
 
 
-def exact_objective(posterior: Posterior) -> Objective:
-    """χ² - 2 ln(prior), as the minimisers take it."""
-    return lambda theta, rows: posterior.objective(np.clip(theta, posterior.lower, posterior.upper))
+class Ends(NamedTuple):
+    """Where descents ended, with the parameters' errors there in the Gauss–Newton approximation."""
+
+    values: Array
+    chi2: Array
+    converged: Array
+    errors: Array
+
+    @classmethod
+    def joined(cls, parts: Iterable[tuple[Array, ...]]) -> Self:
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+    def select(self, rows: Array | list[int] | slice) -> Self:
+        return type(self)(*(column[rows] for column in self))
+
+    def near(self, point: Array, errors: Array) -> Array:
+        """Which ends lie at this point, as far as both their errors and its `errors` can tell."""
+        return (np.abs(self.values - point) <= _SAME_PLACE * np.minimum(self.errors, errors)).all(axis=1)
+
+    def distinct(self, most: int = MOST_MINIMA) -> Self:
+        """The best end, then each other minimum once, deepest first. Only its rivals exceed `most`."""
+        ends = self.select(np.argsort(self.chi2, kind="stable"))
+        kept, rise = [0], ends.chi2 - ends.chi2[0]
+        for row in np.flatnonzero(ends.converged & (rise < _REPORTED_CHI2)).tolist():
+            if len(kept) >= (MOST_MINIMA if rise[row] < _RIVAL_CHI2 else most):
+                break
+            level = ends.select([each for each in kept if rise[row] - rise[each] < SAME_CHI2])
+            if not level.near(ends.values[row], ends.errors[row]).any():
+                kept.append(row)
+        return ends.select(kept)
 
 
-def _alike(points: Array, point: Array) -> Array:
-    """Which rows of `points` could be the same minimum as `point`."""
-    return np.all(np.isclose(points, point, rtol=0.1, atol=0.02), axis=1)
+def _ends(descender: Descender, descent: Descent) -> Ends:
+    errors = np.sqrt(np.diagonal(descender.covariances(descent.values), axis1=1, axis2=2))
+    return Ends(descent.values, descent.chi2, descent.converged, errors)
 
 
-def _distinct(descents: list[Descent], most: int = _MOST_RIVALS) -> Descent:
-    """The best point, then each other minimum once, deepest first. Only rivals of the best exceed `most`."""
-    values, chi2, converged = (
-        np.concatenate([getattr(descent, field) for descent in descents])
-        for field in ("values", "chi2", "converged")
-    )
-    order = np.argsort(chi2, kind="stable")
-    kept, best = [order[0]], chi2[order[0]]
-    for row in order[converged[order] & (chi2[order] < best + _REPORTED_CHI2)]:
-        if len(kept) >= (_MOST_RIVALS if chi2[row] < best + _RIVAL_CHI2 else most):
-            break
-        if not (_alike(values[kept], values[row]) & (chi2[row] - chi2[kept] < _SAME_CHI2)).any():
-            kept.append(row)
-    return Descent(values[kept], chi2[kept], converged[kept])
+def _approach(descender: Descender, starts: Array) -> Ends:
+    return _ends(descender, descender.explore(starts)).distinct()
 
 
-def _search_block(posterior: Posterior, predictions: Array, starts: Array) -> Descent:
-    """Where the promising starts end, with errors frozen at these predictions. The first is among them."""
-    objective = LeastSquares(posterior, posterior.errors.frozen(predictions)).against(
-        np.broadcast_to(posterior.values, (len(starts), len(predictions)))
-    )
-    early = minimise(objective, starts, posterior.lower, posterior.upper, restarts=_EARLY_RESTARTS)
-    promising = early.values[early.chi2 <= np.fmax(early.chi2.min() + _HOPELESS_CHI2, early.chi2[0])]
-    return minimise(objective, promising, posterior.lower, posterior.upper, restarts=_RESTARTS)
+def _polish(descender: Descender, starts: Array) -> Ends:
+    return _ends(descender, descender.descend(starts))
 
 
-def _polish(posterior: Posterior, start: Array) -> Descent:
-    objective = exact_objective(posterior.changed(centre=start))
-    return minimise(objective, start[None], posterior.lower, posterior.upper, restarts=_RESTARTS)
+def _in_tasks(task: Callable[[Array], Ends], starts: Array, together: int, map: Map) -> Ends:
+    return Ends.joined(map(task, np.array_split(starts, -(-len(starts) // together))))
 
 
-def _wave_blocks(posterior: Posterior, known: Array, leap_from: Array, wave: int) -> list[Array]:
-    """Blocks of starts. One lies about the card's: the best point may be narrow, and far from the rest."""
-    stream = partial(generator, posterior.card.seed, Stream.FIT, wave)
-    blocks = [
-        np.vstack([known[0], scatter(posterior, centre, _SPREADS, stream(block))])
-        for block, centre in enumerate((known[0], posterior.start))
-    ]
-    if len(known) > 2:
-        blocks.append(crossings(posterior, known, len(_SPREADS), stream(2)))
-    return blocks + [leaps(posterior, minimum) for minimum in leap_from]
+def polish(descender: Descender, starts: Array, map: Map) -> Ends:
+    """The minima of the exact χ² near these points, in their order."""
+    return _in_tasks(partial(_polish, descender), starts, _POLISHED_TOGETHER, map)
 
 
-def _next_to_leap(found: Descent, tried: list[float]) -> list[int]:
-    """The rivals to leap from next, skipping depths already tried: a flat valley has no end of minima."""
+class _Budget(NamedTuple):
+    """The most that a search may take. It follows from the card alone, so no result depends on the ranks."""
+
+    waves: int
+    starts: int  # in a wave
+    together: int  # starts in a task
+
+    @classmethod
+    def of(cls, posterior: Posterior) -> Self:
+        size = len(posterior.names)
+        leaping = _LEAPING * len(leaps(posterior, posterior.start))
+        return cls(
+            waves=_WAVES_FOR_FEW if size <= FEW_PARAMETERS else _WAVES_FOR_MANY,
+            starts=min(_WAVE_WORK // size, 4 * len(_SPREADS) + leaping),
+            together=max(1, _TASK_WORK // size),
+        )
+
+    def tasks_from(self, wave: int) -> int:
+        """The most tasks in this wave and the later ones, and to finish the minima."""
+        in_a_wave = -(-self.starts // self.together) + MOST_MINIMA // _POLISHED_TOGETHER
+        return (self.waves - wave) * in_a_wave + MOST_MINIMA
+
+
+def _wave_starts(posterior: Posterior, known: Array, leap_from: Array, wave: int, most: int) -> Array:
+    """Starts of every kind. Some lie about the card's: the best point may be far from all others."""
+    stream = generator(posterior.card.seed, Stream.FIT, wave)
+    starts = [scatter(posterior, centre, _SPREADS, stream) for centre in (known[0], posterior.start)]
+    starts += [across_ranges(posterior, known[0], len(_SPREADS), stream)]
+    starts += [crossings(posterior, known, len(_SPREADS), stream)]
+    starts += [leaps(posterior, minimum) for minimum in leap_from]
+    return stream.permutation(np.vstack(starts))[:most]
+
+
+def _untried_rivals(found: Ends, tried_depths: list[float]) -> list[int]:
+    """The rivals of the best whose depth is new. Places would not serve: a flat valley has no end of them."""
     rivals = np.flatnonzero(found.chi2 < found.chi2[0] + _RIVAL_CHI2).tolist()
-    return [row for row in rivals if not np.isclose(tried, found.chi2[row], 0, _SAME_CHI2).any()][:_LEAPING]
+    return [row for row in rivals if not np.isclose(tried_depths, found.chi2[row], 0, SAME_CHI2).any()]
 
 
-def search(posterior: Posterior, map: Map, earlier: Sequence[Array] = ()) -> tuple[Array, Array]:
-    """The distinct minima, deepest first, and the one to which the card's start descends.
+def search(descender: Descender, found: Ends, map: Map, watch: Watcher) -> Ends:
+    """The distinct minima, deepest first, given one `found` near the descender's centre.
 
-    Each wave descends on the cheap χ² with frozen errors, and its new ends on the exact one. Waves go on
-    until every rival of the best has been leapt from. The minima of an `earlier` search count as such.
+    Each wave descends on the expansion of χ², and its new ends on the exact χ². Waves go on until every rival
+    of the best has been leapt from, or the budget is spent.
     """
-    polish = partial(_polish, posterior)
-    polished = list(map(polish, earlier))
-    tried_depths = [float(each.chi2[0]) for each in polished]
-    known, predictions, frozen_depth = posterior.start[None], posterior.data.values, np.inf
-    seen_ends = leap_from = known[:0]
-    for wave in range(_WAVES):
-        blocks = _wave_blocks(posterior, known, leap_from, wave)
-        descents = list(map(partial(_search_block, posterior, predictions), blocks))
-        from_start = [] if wave else [descents[0].values[0]]
-        seen_ends = np.vstack([seen_ends, *from_start])
-        ends = [end for end in _distinct(descents).values if not _alike(seen_ends, end).any()]
-        polished += map(polish, from_start + ends)
-        found, seen_ends = _distinct(polished), np.vstack([seen_ends, *ends])
-        known, rows = found.values, _next_to_leap(found, tried_depths)
-        if not rows:
+    posterior, budget = descender.posterior, _Budget.of(descender.posterior)
+    seen, expanded_depth, tried_depths = found, found.chi2[0], list[float]()
+    for wave in range(budget.waves):
+        rivals = _untried_rivals(found, tried_depths)
+        if len(leaps(posterior, found.values[0])):
+            rivals = rivals[:_LEAPING]
+        if not rivals:
             break
-        leap_from, tried_depths = known[rows], tried_depths + found.chi2[rows].tolist()
-        if found.chi2[0] < frozen_depth - _RIVAL_CHI2:
-            predictions, frozen_depth = posterior.predictions(known[0])[0], found.chi2[0]
-    return _distinct(polished, _MOST_REPORTED).values, polished[len(earlier)].values[0]
+        tried_depths += found.chi2[rivals].tolist()
+        if found.chi2[0] < expanded_depth - _RIVAL_CHI2:
+            descender, expanded_depth = Descender(posterior, found.values[0]), found.chi2[0]
+        watch(float(posterior.chi2(found.values[0])[0]), budget.tasks_from(wave))
+        starts = _wave_starts(posterior, found.values, found.values[rivals], wave, budget.starts)
+        ends = _in_tasks(partial(_approach, descender), starts, budget.together, map).distinct()
+        new = ends.select(
+            [row for row, end in enumerate(ends.values) if not seen.near(end, ends.errors[row]).any()]
+        )
+        if len(new.values):
+            seen, found = (
+                Ends.joined([seen, new]),
+                Ends.joined([found, polish(descender, new.values, map)]).distinct(),
+            )
+    return found.distinct(_MOST_REPORTED)

@@ -1,28 +1,37 @@
 """Starting points for minimisers."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.inference.optimise.descent import sizes_of
+from mcmcpdf.model.posterior import Posterior
 
-if TYPE_CHECKING:
-    from mcmcpdf.model.posterior import Posterior
-
-_TYPICAL_SIZE = 0.2  # of a parameter that starts at zero
-_LEAPS = (-0.1, 20.0)
+_LEAPS = (-0.1, 20.0)  # factors on a parameter
+_OFFSET_SCORES = (-2.0, 0.0, 2.0)  # no offset, and 15 widths of its prior either way
 _TOWARDS_BOUND = 0.95  # the share of the way, where a step would cross it
+_WIDE_PRIOR = 5.0  # in sizes of its parameter: a prior this wide leaves room for a leap
+_REMOTE_BOUND = 100.0  # in sizes of its parameter: a bound further off than this stands for "no limit"
 
 
-def _allowed(posterior: "Posterior", points: Array) -> Array:
+def _allowed(posterior: Posterior, points: Array) -> Array:
     with np.errstate(all="ignore"):
         values, allowed, _ = posterior.predictor.parametrisation.node_values(points)
     return allowed & np.isfinite(values).all(axis=1)
 
 
-def scatter(posterior: "Posterior", centre: Array, spreads: Array, generator: np.random.Generator) -> Array:
-    """One allowed point for each entry of `spreads`, which are relative to the parameters' own sizes."""
-    sizes = np.minimum(np.abs(centre) + _TYPICAL_SIZE, posterior.upper - posterior.lower)
+def prior_widths(posterior: Posterior, centre: Array) -> Array:
+    """How far its prior lets each parameter move from `centre`; infinite if that is flat, or as good as."""
+    prior, widths = posterior.prior, np.full(len(centre), np.inf)
+    widths[prior.shaped] = prior.widths * np.where(prior.logarithmic, centre[prior.shaped], 1)
+    return np.where(widths <= _WIDE_PRIOR * sizes_of(centre), widths, np.inf)
+
+
+def scatter(posterior: Posterior, centre: Array, spreads: Array, generator: np.random.Generator) -> Array:
+    """One allowed point for each of the `spreads`, which are in widths of the priors, or else in sizes."""
+    widths = prior_widths(posterior, centre)
+    sizes = np.minimum(
+        np.where(np.isinf(widths), sizes_of(centre), widths), posterior.upper - posterior.lower
+    )
     points = np.tile(centre, (len(spreads), 1))
     waiting = np.arange(len(spreads))
     for shrink in 0.7 ** np.arange(20):
@@ -40,23 +49,38 @@ def scatter(posterior: "Posterior", centre: Array, spreads: Array, generator: np
     return points
 
 
-def _moved(posterior: "Posterior", centre: Array, steps: Array) -> Array:
-    """The centre, and the allowed points among these steps from it."""
+def _moved(posterior: Posterior, centre: Array, steps: Array) -> Array:
+    """The allowed points among these steps from the centre."""
     reach = np.clip(centre + steps, posterior.lower, posterior.upper) - centre
     trials = centre + np.where(np.isclose(reach, steps), 1, _TOWARDS_BOUND) * reach
-    return np.vstack([centre, trials[_allowed(posterior, trials)]])
+    return trials[_allowed(posterior, trials)] if len(trials) else trials
 
 
-def leaps(posterior: "Posterior", centre: Array) -> Array:
-    """The centre, and points at which one parameter is far larger, or small and of the other sign.
+def across_ranges(posterior: Posterior, centre: Array, count: int, generator: np.random.Generator) -> Array:
+    """Up to `count` points whose parameters lie anywhere between their bounds, if both of those are near."""
+    lower, upper = posterior.prior.lower, posterior.prior.upper
+    ranged = (upper - lower < _REMOTE_BOUND * sizes_of(centre)) & np.isinf(prior_widths(posterior, centre))
+    steps = np.zeros((count if ranged.any() else 0, len(centre)))
+    steps[:, ranged] = (
+        generator.uniform(lower[ranged], upper[ranged], (len(steps), ranged.sum())) - centre[ranged]
+    )
+    return _moved(posterior, centre, steps)
+
+
+def leaps(posterior: Posterior, centre: Array) -> Array:
+    """Points at which one parameter is far larger, or small and of the other sign, if its prior lets it.
 
     A term then takes another role: (1 - x)^C confines it to small x, or E x² turns from a bump into a dip.
+    Or one set's offset moves into or out of the heavy tail of its prior, shifting the blame for a tension.
     """
-    return _moved(posterior, centre, np.vstack([np.diag((factor - 1) * centre) for factor in _LEAPS]))
+    free, axes = np.isinf(prior_widths(posterior, centre)), np.eye(len(centre))
+    steps = [np.diag((factor - 1) * centre)[free] for factor in _LEAPS]
+    steps += [(axes * (score - centre))[posterior.columns.offsets] for score in _OFFSET_SCORES]
+    return _moved(posterior, centre, np.vstack(steps))
 
 
-def crossings(posterior: "Posterior", minima: Array, most: int, generator: np.random.Generator) -> Array:
-    """The first minimum, and points that take each parameter from that of two others which changes it more.
+def crossings(posterior: Posterior, minima: Array, most: int, generator: np.random.Generator) -> Array:
+    """Points that take each parameter from that of two minima which changes it more from the first.
 
     Minima multiply: each flavour has its few alternative shapes, nearly whatever the others' are.
     """

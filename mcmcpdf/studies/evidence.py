@@ -55,7 +55,11 @@ def require_proper_priors(card: Card) -> None:
 @lru_cache(maxsize=1)
 def _least_squares(posterior: Posterior) -> LeastSquares:
     assert posterior.state.centre is not None
-    return LeastSquares(posterior, posterior.errors.frozen(posterior.predictions(posterior.state.centre)[0]))
+    return LeastSquares(
+        posterior,
+        posterior.errors.frozen(posterior.predictions(posterior.state.centre)[0]),
+        posterior.state.centre,
+    )
 
 
 def _approach(posterior: Posterior, starts: Array) -> Array:

@@ -8,9 +8,9 @@ import pytest
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import load_data
 from mcmcpdf.fitting.least_squares import LeastSquares
+from mcmcpdf.fitting.local import exact_objective
 from mcmcpdf.fitting.minima import find_fit
 from mcmcpdf.fitting.replicas import fit_centre, fit_replicas, frozen_errors, replica_data
-from mcmcpdf.fitting.search import exact_objective
 from mcmcpdf.fitting.starts import leaps
 from mcmcpdf.inference.optimise.bfgs import minimise
 from mcmcpdf.inference.optimise.minuit import minuit

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcmcpdf.fitting.minima import Fit, Minimum, choose_fit, find_fit
+from mcmcpdf.fitting.minima import Fit, Minimum, choose_fit, refit
 from mcmcpdf.fitting.starts import crossings, leaps
 from mcmcpdf.output.text.minima import fit_notes, minima_tables
 
@@ -54,7 +54,7 @@ def test_no_minimum_is_lost_and_none_is_both_deeper_and_heavier_than_the_fit(sha
 def test_leaps_move_one_parameter_within_the_bounds(hera, hera_fit):
     starts = leaps(hera, hera_fit.values)
     assert np.isfinite(hera.log_density(starts)).all()
-    moved = starts[1:] != hera_fit.values
+    moved = starts != hera_fit.values
     assert (moved.sum(axis=1) == 1).all() and moved.any(axis=0).all()
 
 
@@ -63,11 +63,11 @@ def test_a_crossing_joins_what_two_minima_change(hera, hera_fit):
     minima[1, :2] += [0.1, 0.01]
     minima[2, :2] += [-0.01, 2.0]
     starts = crossings(hera, minima, 5, np.random.default_rng(0))
-    np.testing.assert_allclose(starts - hera_fit.values, [[0] * 10, [0.1, 2.0] + [0] * 8], atol=1e-12)
+    np.testing.assert_allclose(starts - hera_fit.values, [[0.1, 2.0] + [0] * 8], atol=1e-12)
 
 
 def test_going_on_from_an_earlier_fit_keeps_each_minimum_once(hera, hera_fit):
-    again = find_fit(hera, earlier=Fit(hera_fit.minima * 2))
+    again = refit(hera, Fit(hera_fit.minima * 2))
     assert [each.chi2 for each in again.minima] == pytest.approx(
         [each.chi2 for each in hera_fit.minima], abs=1e-3
     )

@@ -3,57 +3,68 @@
 Nocedal and Wright, Numerical Optimization (2nd edition), eq. 6.17 and section 3.4.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.records import record
-
-# From points (m, d) and the row that each belongs to: χ² (m,), infinite where not allowed, and its gradient.
-Objective = Callable[[Array, Array], tuple[Array, Array]]
+from mcmcpdf.inference.optimise.descent import Descent, Objective, sizes_of
 
 _TOLERANCE = 1e-5  # the estimated distance to the minimum, in χ²
 _DIFFERENCE_STEP = 1e-4  # in standard deviations
 _SUFFICIENT_DECREASE = 1e-4
 _FLATTEST = 1e-4  # one restart widens a direction at most 100 times
-
-
-@record
-class Descent:
-    """Where each row ended. A row has converged at a point with no gradient and no negative curvature."""
-
-    values: Array
-    chi2: Array
-    converged: Array
+_ROUNDED_SHARE = 0.25  # of the size of a bound, or of the range if that is less
 
 
 class _Folding:
-    """MINUIT's change of variables (James, MINUIT manual), which makes a bound a stationary point."""
+    """A change of variables that removes the bounds, and is the identity away from them.
+
+    A parameter is reflected at a bound, with the corner rounded to a parabola. So, as in MINUIT, a minimum on
+    the bound is a stationary point. Unlike there, a bound that no step comes near changes nothing.
+    """
 
     def __init__(self, lower: Array, upper: Array) -> None:
-        self._both = np.isfinite(lower) & np.isfinite(upper)
-        self._one = np.isfinite(lower) ^ np.isfinite(upper)
-        self._edge = np.where(np.isfinite(lower), lower, np.where(self._one, upper, 0.0))
-        self._span = np.where(self._both, upper - lower, np.where(np.isfinite(lower), 1.0, -1.0))
+        self._bounds = lower, upper
+        # Each parabola has its vertex this far outside its bound, and meets the identity this far inside.
+        self._margins = [
+            np.where(np.isfinite(edge), np.minimum(sizes_of(edge), upper - lower) * _ROUNDED_SHARE, 1.0)
+            for edge in self._bounds
+        ]
 
     def external(self, internal: Array) -> tuple[Array, Array]:
         """The bounded values and their derivatives."""
+        (lower, upper), (below, above) = self._bounds, self._margins
+        near = (internal < lower + below) | (internal > upper - above)
         values, slopes = internal.copy(), np.ones_like(internal)
-        root = np.hypot(internal[:, self._one], 1)
-        values[:, self._one] = self._edge[self._one] + self._span[self._one] * (root - 1)
-        slopes[:, self._one] = self._span[self._one] * internal[:, self._one] / root
-        values[:, self._both] = (
-            self._edge[self._both] + self._span[self._both] * np.sin(internal[:, self._both]) ** 2
-        )
-        slopes[:, self._both] = self._span[self._both] * np.sin(2 * internal[:, self._both])
+        if not near.any():
+            return values, slopes
+        lower, upper, below, above = (each[np.nonzero(near)[1]] for each in (lower, upper, below, above))
+        points, signs = internal[near], np.ones(len(lower))
+        for vertex, side in ((lower - below, -1), (upper + above, 1), (lower - below, -1)):
+            beyond = side * (points - vertex) > 0
+            points, signs = np.where(beyond, 2 * vertex - points, points), np.where(beyond, -signs, signs)
+        points = np.minimum(points, upper + above)
+        for edge, margin in ((lower, below), (upper, -above)):
+            share = (points - edge + margin) / (2 * margin)  # of the way from the vertex to the identity
+            points = np.where(share < 1, edge + margin * share**2, points)
+            signs *= np.minimum(share, 1)
+        values[near], slopes[near] = points, signs
         return values, slopes
 
     def internal(self, values: Array) -> Array:
         """The inverse, kept a little off the bounds, where the gradient vanishes."""
-        depth = np.maximum((values - self._edge) / self._span, 1e-6)
-        angle = np.arcsin(np.sqrt(np.minimum(depth, 1 - 1e-6)))
-        return np.where(self._both, angle, np.where(self._one, np.sqrt(depth * (depth + 2)), values))
+        for edge, margin in zip(self._bounds, (self._margins[0], -self._margins[1]), strict=True):
+            depth = (values - edge) / margin
+            values = np.where(depth < 1, edge + margin * (2 * np.sqrt(depth.clip(1e-8, 1)) - 1), values)
+        return values
+
+    def frames(self, internal: Array, covariance: Array) -> Array:
+        """Frames S for each point, with 2 S Sᵀ the `covariance` in the internal variables."""
+        errors = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))
+        # On a parabola, the slope that counts is that of a step of one error.
+        least = np.sqrt(np.minimum(errors / (4 * np.maximum(*self._margins)), 1))
+        slopes = np.maximum(self.external(internal)[1], least)
+        regular = covariance * (1 + 1e-10 * np.eye(errors.shape[-1]))  # positive despite rounding
+        return np.linalg.cholesky(regular / 2) / slopes[..., None]
 
 
 def _measure_frames(
@@ -74,22 +85,27 @@ def _measure_frames(
 
 def _descend(
     objective: Objective, state: tuple[Array, Array, Array], rows: Array, frames: Array, steps: int
-) -> None:
-    """Advance `rows` of (points, χ², gradient) in place, by one trial of each line search at a time."""
+) -> Array:
+    """Advance `rows` of (points, χ², gradient) in place, by one trial of each line search at a time.
+
+    Returns for every point whether it came to rest, with no more to gain by the curvature learnt on the way.
+    """
     points, chi2, gradient = state
+    at_rest = np.zeros(len(points), dtype=bool)
     inverse = np.tile(np.eye(points.shape[1]), (len(rows), 1, 1))  # in the frames' coordinates
     length = np.ones(len(rows))
     for _ in range(steps):
         slope = np.einsum("nij,ni->nj", frames, gradient[rows])
         direction = -np.einsum("nij,nj->ni", inverse, slope)
         fall = np.vecdot(direction, slope)
-        going = (fall < -0.2 * _TOLERANCE) & (length > 1e-12)
+        at_rest[rows] = fall >= -0.2 * _TOLERANCE
+        going = ~at_rest[rows] & (length > 1e-12)
         if not going.all():
             rows, frames, inverse, length, slope, direction, fall = (
                 array[going] for array in (rows, frames, inverse, length, slope, direction, fall)
             )
         if not len(rows):
-            return
+            break
         step = length[:, None] * direction
         trial = points[rows] + np.einsum("nij,nj->ni", frames, step)
         trial_chi2, trial_gradient = objective(trial, rows)
@@ -108,6 +124,7 @@ def _descend(
         parabola = np.nan_to_num(-length * fall / (2 * (rise - length * fall)))
         grown = np.where(convex, np.minimum(1, 4 * length), 2 * length)
         length = np.where(better, grown, length * np.clip(parabola, 0.1, 0.5))
+    return at_rest
 
 
 def minimise(
@@ -119,9 +136,10 @@ def minimise(
     restarts: int = 30,
     steps: int | None = None,
 ) -> Descent:
-    """Minimise a χ² from each start. `covariance`, if known near the minima, saves the first Hessian.
+    """Minimise a χ² from each start. `steps` limits the evaluations between two restarts.
 
-    `steps` limits the evaluations between two restarts.
+    A `covariance` near the minima, for all starts or for each, saves the first Hessian. A row has converged
+    where a measured Hessian shows neither slope nor negative curvature; with no `restarts`, where it rests.
     """
     folding = _Folding(lower, upper)
 
@@ -130,18 +148,18 @@ def minimise(
         chi2, gradient = objective(values, rows)
         return chi2, np.where(np.isfinite(chi2)[:, None], gradient * slopes, np.nan)
 
-    points = folding.internal(starts)
-    count, size = points.shape
+    count, size = starts.shape
     converged = np.zeros(count, dtype=bool)
     with np.errstate(all="ignore"):
+        points = folding.internal(starts)
         chi2, gradient = folded(points, np.arange(count))
         state = (points, chi2, gradient)
         rows = np.flatnonzero(np.isfinite(chi2))
-        frames = 0.01 * (np.abs(points) + 0.1)[..., None] * np.eye(size)
-        slopes = folding.external(points)[1]
-        if covariance is not None and (np.abs(slopes) > 0.1 * np.sqrt(np.diag(covariance))).all():
-            frames = np.linalg.cholesky(covariance / 2) / slopes[..., None]
-            _descend(folded, state, rows, frames[rows], steps or 5 * size)
+        if covariance is None:
+            frames = 0.01 * (np.abs(points) + 0.1)[..., None] * np.eye(size)
+        else:
+            frames = folding.frames(points, covariance)
+            converged = _descend(folded, state, rows, frames[rows], steps or 5 * size)
         for _ in range(restarts):
             if not len(rows):
                 break
@@ -150,4 +168,4 @@ def minimise(
             converged[rows] = convex & (distance < _TOLERANCE)
             rows = rows[~converged[rows]]
             _descend(folded, state, rows, frames[rows], steps or 5 * size)
-    return Descent(folding.external(points)[0], chi2, converged)
+        return Descent(folding.external(points)[0], chi2, converged)

@@ -42,7 +42,17 @@ def minima_tables(names: Sequence[str], fit: Fit) -> list[Table]:
 
 def fit_notes(names: Sequence[str], fit: Fit, points: int) -> list[str]:
     notes = [f"Minimum: χ² = {fit.chi2:.2f} for {points} points and {len(fit.values)} parameters."]
-    if not fit.valid:
+    if fit.runaway_at_fit is not None:
+        far = [
+            f"{names[at]} = {fit.values[at]:.3g} ± {fit.errors[at]:.2g}"
+            for at in np.flatnonzero(fit.runaway_at_fit).tolist()
+        ]
+        notes.append(
+            f"The fit has run away, to {', '.join(far)}. The data do not limit "
+            f"{'them' if len(far) > 1 else 'it'}, so these values and errors mean nothing. "
+            "Give bounds or a prior."
+        )
+    elif not fit.valid:
         notes.append("MINUIT does not call this minimum valid, so its Hessian errors are unreliable.")
     if lowest := _lowest(fit):
         other = fit.minima[lowest]

@@ -92,7 +92,7 @@ def fixed_steps(posterior: Posterior, fit: Fit, tolerance: float) -> Steps:
 def set_chi2(posterior: Posterior) -> Callable[[Array], Array]:
     """Each set's own χ² (n, sets). Sets share a common source's penalty by how well they measure it."""
     errors, firsts = posterior.errors, [points.start for points in posterior.data.slices]
-    strength = errors.sources(errors.measured) ** 2 / errors.variances(errors.measured)[:, None]
+    strength = (errors.sources(errors.measured) / errors.point_errors(errors.measured)[:, None]) ** 2
     shares = np.add.reduceat(strength, firsts) / np.maximum(strength.sum(axis=0), 1e-300)
 
     def of_sets(theta: Array) -> Array:

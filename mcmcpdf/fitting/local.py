@@ -1,0 +1,137 @@
+"""Descents to the minima that given points lead to, with no search for others."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.fitting.least_squares import LeastSquares
+from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.optimise.descent import Descent, Objective, sizes_of
+from mcmcpdf.inference.optimise.gauss_newton import covariances, gauss_newton
+from mcmcpdf.model.posterior import Posterior
+
+# Up to so many parameters a Hessian is so cheap that BFGS alone is the quicker, and it finds more minima.
+FEW_PARAMETERS = 20
+SAME_CHI2 = 0.05  # Two descents to one minimum end closer than this, even where they crawl.
+
+# Each round is Gauss–Newton's until its steps gain less χ² than this, and then BFGS's. One is usual.
+_HAND_OVERS = (2e-2, 2e-3, 2e-4)
+_GAUSS_NEWTON_STEPS = (40, 10, 10)
+_BFGS_STEPS = 25
+_EARLY_RESTARTS, _RESTARTS = 2, 6  # of BFGS alone. A descent that needs more is following a flat valley.
+_HOPELESS_CHI2 = 150.0  # A start that is this far behind the best after its first round does not catch up.
+_EXPANSIONS = 6  # Each brings the frozen errors nearer to those at the minimum; two or three are usual.
+_SETTLED_CHI2 = 20.0  # An expansion that gains less was made near enough to its minimum.
+
+
+def exact_objective(posterior: Posterior) -> Objective:
+    """χ² - 2 ln(prior), as the minimisers take it."""
+    return lambda theta, rows: posterior.objective(np.clip(theta, posterior.lower, posterior.upper))
+
+
+def _for_rows(objective: Objective, chosen: Array) -> Objective:
+    return lambda theta, rows: objective(theta, chosen[rows])
+
+
+def _holding(
+    objective: Objective, held: Array, places: Array, theta: Array, rows: Array
+) -> tuple[Array, Array]:
+    """The objective with some parameters at their places. A parabola keeps their dummies there too."""
+    chi2, gradient = objective(np.where(held[rows], places[rows], theta), rows)
+    offsets = held[rows] * (theta - places[rows]) / sizes_of(places[rows])
+    return chi2 + np.vecdot(offsets, offsets), np.where(
+        held[rows], 2 * offsets / sizes_of(places[rows]), gradient
+    )
+
+
+class Descender:
+    """Gauss–Newton descents on a posterior, for points whose predictions are not unlike those at `centre`.
+
+    Making one costs as much as a few hundred values of χ², so keep it for many descents.
+    """
+
+    def __init__(self, posterior: Posterior, centre: Array, frozen_at: Array | None = None) -> None:
+        """The errors are frozen at the predictions `frozen_at`; by default, at the centre's."""
+        self.posterior, self.centre, self._frozen_at = posterior, centre, frozen_at
+        self._bounds = posterior.lower, posterior.upper
+
+    @cached_property
+    def problem(self) -> LeastSquares:
+        predictions = (
+            self.posterior.predictions(self.centre)[0] if self._frozen_at is None else self._frozen_at
+        )
+        return LeastSquares(self.posterior, self.posterior.errors.frozen(predictions), self.centre)
+
+    @cached_property
+    def target(self) -> Posterior:
+        """The posterior in the form that is fastest near the centre."""
+        return self.posterior.changed(centre=self.centre)
+
+    def on(self, objective: Objective, starts: Array, held: Array | None = None) -> Descent:
+        """Descend on any objective that curves like the posterior's, by Gauss–Newton steps and BFGS in turn.
+
+        `held` marks the parameters (d,) or (n, d) that stay as they start.
+        """
+        held = np.broadcast_to(False if held is None else held, starts.shape)
+        lower, upper = np.where(held, starts, self._bounds[0]), np.where(held, starts, self._bounds[1])
+        objective = partial(_holding, objective, held, starts) if held.any() else objective
+        found = Descent(starts.astype(float), np.empty(len(starts)), np.zeros(len(starts), dtype=bool))
+        rows, residuals = np.arange(len(starts)), self.problem.residuals
+        for tolerance, steps in zip(_HAND_OVERS, _GAUSS_NEWTON_STEPS, strict=True):
+            some = _for_rows(objective, rows)
+            near = gauss_newton(
+                some, residuals, found.values[rows], lower[rows], upper[rows], tolerance, steps
+            )
+            covariance = covariances(residuals, near.values, held[rows])
+            found.update(rows, minimise(some, near.values, *self._bounds, covariance, 0, _BFGS_STEPS))
+            found.values[held] = starts[held]
+            if not len(rows := np.flatnonzero(~found.converged & np.isfinite(found.chi2))):
+                return found
+        if starts.shape[1] <= FEW_PARAMETERS:
+            some = _for_rows(objective, rows)
+            found.update(rows, minimise(some, found.values[rows], *self._bounds, restarts=_RESTARTS))
+            found.values[held] = starts[held]
+        return found
+
+    def approach(self, starts: Array, held: Array | None = None) -> Descent:
+        """Descend on the expansion of χ², which is cheap, to near the exact minima."""
+        return self.on(self.problem.expanded_against(self.posterior.values[None]), starts, held)
+
+    def explore(self, starts: Array) -> Descent:
+        """Like `approach`, for a search: hopeless starts are dropped, and no end need be near its start."""
+        objective, few = (
+            self.problem.expanded_against(self.posterior.values[None]),
+            starts.shape[1] <= FEW_PARAMETERS,
+        )
+        if few:
+            early = minimise(objective, starts, *self._bounds, restarts=_EARLY_RESTARTS)
+        else:
+            first_round = _HAND_OVERS[0], _GAUSS_NEWTON_STEPS[0]
+            early = gauss_newton(objective, self.problem.residuals, starts, *self._bounds, *first_round)
+        promising = early.values[~(early.chi2 > early.chi2.min() + _HOPELESS_CHI2)]
+        return (
+            minimise(objective, promising, *self._bounds, restarts=_RESTARTS)
+            if few
+            else self.on(objective, promising)
+        )
+
+    def descend(self, starts: Array, held: Array | None = None) -> Descent:
+        """Descend on the exact χ² - 2 ln(prior)."""
+        return self.on(exact_objective(self.target), starts, held)
+
+    def covariances(self, points: Array) -> Array:
+        """The covariance at each point, in the Gauss–Newton approximation."""
+        return covariances(self.problem.residuals, points)
+
+
+def approach_from_afar(posterior: Posterior, start: Array) -> Array:
+    """A point near the minimum that `start` leads to, however poorly that describes the data."""
+    descender = Descender(posterior, start, frozen_at=posterior.data.values)
+    for number in range(_EXPANSIONS):
+        before = descender.problem.expanded_against(posterior.values[None])(start[None], np.zeros(1, int))[0]
+        descent = descender.approach(start[None])
+        descender = Descender(posterior, start := descent.values[0])
+        if number and not before[0] - descent.chi2[0] > _SETTLED_CHI2:
+            break
+    return start
