@@ -17,13 +17,13 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import load_card
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.data.dataset import DisProcess
-from mcmcpdf.theory import INPUT_FLAVOURS
 from mcmcpdf.theory.xspace.grid import lagrange_weights
 
-# x f of g, uv, dv, ubar, dbar and s at the starting scale.
+# x f of g, uv, dv, ubar, dbar and s at the starting scale; then perhaps of sbar; then perhaps of c.
 InputPdfs = Callable[[float], Array]
 
 _NO_TOP = 1e10
@@ -49,8 +49,9 @@ def start(settings: TheorySettings, x_min: float, q2_max: float, dy: float = 0.0
 
 def evolve(settings: TheorySettings, pdfs: InputPdfs) -> None:
     def partons(x: float, _: float) -> list[float]:
-        g, uv, dv, ubar, dbar, s = pdfs(x)
-        return [0.0, 0.0, 0.0, s, ubar, dbar, g, dv + dbar, uv + ubar, s, 0.0, 0.0, 0.0]
+        g, uv, dv, ubar, dbar, s, *others = pdfs(x)
+        sbar, c = (*others, 0.0)[:2] if others else (s, 0.0)
+        return [0.0, 0.0, c, sbar, ubar, dbar, g, dv + dbar, uv + ubar, s, c, 0.0, 0.0]
 
     hoppet.CachedEvolve(partons)
     hoppet.InitStrFct(settings.loops, True, settings.renormalisation_scale, settings.factorisation_scale)
@@ -119,7 +120,7 @@ def hoppet_operator(settings: TheorySettings, data: Data, dy: float = 0.025) -> 
 
     columns = [
         _predict(settings, data, partial(column_input, unit, node))
-        for unit in np.eye(len(INPUT_FLAVOURS))
+        for unit in np.eye(len(DEFAULT_FLAVOURS))
         for node in range(1, _NODES + 1)
     ]
     return x[1:], np.array(columns).T

@@ -62,6 +62,7 @@ _TABLE = {
         InputFlavour("dbar", {"d": 1, "dbar": 1}, PowerLaw(0.15, -0.15, 5), _SEA_ENVELOPE),
         InputFlavour("s", {"s": 1}, PowerLaw(0.075, -0.15, 5), _SEA_ENVELOPE),
         InputFlavour("sbar", {"sbar": 1}, PowerLaw(0.075, -0.15, 5), _SEA_ENVELOPE, follows="s"),
+        InputFlavour("c", {"c": 1, "cbar": 1}, PowerLaw(0.02, -0.15, 5), _SEA_ENVELOPE),
     )
 }
 

@@ -10,6 +10,9 @@ from mcmcpdf.card.section import Section
 VARIABLE_SETTINGS = ("alpha_s", "m_charm", "m_bottom")
 
 ScaleFactor = Annotated[float, Field(ge=0.25, le=4.0)]
+Magnitude = Annotated[float, Field(ge=0, le=1)]
+CkmRow = tuple[Magnitude, Magnitude, Magnitude]
+Order = Literal["LO", "NLO", "NNLO"]
 
 # The loops in the β function and the splitting functions.
 ORDERS = {"LO": 1, "NLO": 2, "NNLO": 3}
@@ -33,13 +36,33 @@ class Electroweak(Section):
     sin2_theta_w: Annotated[float, Field(gt=0, lt=1)] = 0.23127
     g_fermi: PositiveFloat = 1.16638e-5
     alpha_em: Annotated[float, Field(gt=0, lt=1)] = 1 / 137.036  # only for NC d²σ/dx dQ²
-    v_us: Annotated[float, Field(ge=0, le=1)] = 0.2253  # Cabibbo mixing; it drops out with massless charm
+    v_us: Magnitude = 0.2253  # Cabibbo mixing; it drops out with massless charm
+    ckm: tuple[CkmRow, CkmRow, CkmRow] | None = None  # in its place, |V| for u, c and t against d, s and b
+
+    @model_validator(mode="after")
+    def _check_ckm(self) -> Self:
+        if self.ckm is None:
+            return self
+        if self.v_us != type(self).model_fields["v_us"].default:
+            raise ValueError("give v_us or ckm, not both")
+        if any(abs(sum(v**2 for v in line) - 1) > 0.05 for line in (*self.ckm, *zip(*self.ckm, strict=True))):
+            raise ValueError("ckm holds the magnitudes |V|, whose squares add up to 1 in each row and column")
+        return self
+
+
+class FkTables(Section):
+    """The theory of the FK tables that do not record theirs."""
+
+    order: Order
+    alpha_s: PositiveFloat
+    m_charm: PositiveFloat
+    m_bottom: PositiveFloat
 
 
 class TheorySettings(Section):
     """Masses are pole masses in GeV, and `alpha_s` is the coupling at m_Z."""
 
-    order: Literal["LO", "NLO", "NNLO"] = "NLO"
+    order: Order = "NLO"
     scheme: Literal["ZM-VFNS", "ZM-FFNS3", "ZM-FFNS4", "ZM-FFNS5", "FONLL-A", "FONLL-B", "FONLL-C"] = (
         "ZM-VFNS"
     )
@@ -53,6 +76,8 @@ class TheorySettings(Section):
     factorisation_scale: ScaleFactor = 1.0  # μ_F / Q
     fonll_damping: bool = True
     target_mass_corrections: bool = False
+    perturbative_charm: bool = False  # in ZM-VFNS, charm starts at its mass even if that is below Q₀
+    fk_tables: FkTables | None = None
 
     @field_validator(*VARIABLE_SETTINGS, mode="before")
     @classmethod
@@ -66,6 +91,8 @@ class TheorySettings(Section):
         needed = FONLL[self.scheme].order if self.is_massive else self.order
         if self.order != needed:
             raise ValueError(f"scheme {self.scheme} goes with order {needed}, not {self.order}")
+        if self.perturbative_charm and self.fixed_flavours:
+            raise ValueError(f"perturbative_charm needs a charm threshold, which {self.scheme} lacks")
         return self
 
     @property

@@ -10,9 +10,8 @@ from mcmcpdf.cache import cached
 from mcmcpdf.card import Card
 from mcmcpdf.data import Data
 from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
-from mcmcpdf.records import record
-from mcmcpdf.theory.limits import check_coupling, check_dis, check_hadronic_size, free_bounds
-from mcmcpdf.theory.operator.combination import ASYMMETRY, PLAIN, RATIO, Combination
+from mcmcpdf.theory.layout import Request, layout
+from mcmcpdf.theory.limits import X_MARGIN, check_coupling, check_dis, check_hadronic_size, free_bounds
 from mcmcpdf.theory.operator.interpolation import expand
 from mcmcpdf.theory.operator.operator import Operator
 from mcmcpdf.theory.qcd.coupling import Qcd
@@ -21,45 +20,8 @@ from mcmcpdf.theory.xspace.grid import Grid
 
 # The range of relative errors that the interpolation in α_s and the masses adapts to.
 _PRECISION_RANGE = (1e-4, 0.3)
-# Room below the smallest x for Nachtmann's ξ.
-_X_MARGIN = 0.99
-
-
-@record
-class Request:
-    """The part of a data set that its predictions depend on."""
-
-    process: DisProcess | GridProcess
-    kinematics: dict[str, Array]
-    rows: Array
-
-    @property
-    def operation(self) -> int:
-        if isinstance(self.process, DisProcess):
-            return RATIO if self.process.target == "deuteron/proton" else PLAIN
-        return {"ratio": RATIO, "asymmetry": ASYMMETRY}.get(self.process.operation, PLAIN)
-
-    @property
-    def factors(self) -> Array:
-        if isinstance(self.process, DisProcess):
-            return np.ones(len(self.rows))
-        return self.process.factors[self.rows]
-
-
-def _layout(requests: list[Request]) -> Combination:
-    """The DIS sets' rows come first. Within a set, the rows of a second operand follow those of the first."""
-    first, second, start = {}, {}, 0
-    for index in sorted(
-        range(len(requests)), key=lambda index: isinstance(requests[index].process, GridProcess)
-    ):
-        count = len(requests[index].rows)
-        first[index] = start + np.arange(count)
-        second[index] = first[index] + count * (requests[index].operation != PLAIN)
-        start = second[index][-1] + 1
-    operation = np.concatenate([np.full(len(request.rows), request.operation) for request in requests])
-    factor = np.concatenate([request.factors for request in requests])
-    in_order = [np.concatenate([rows[key] for key in sorted(rows)]) for rows in (first, second)]
-    return Combination(operation, in_order[0], in_order[1], None if (factor == 1).all() else factor)
+# A point with no own error is taken to be known to this share of its correlated errors.
+_SMALLEST_OWN_ERROR = 0.03
 
 
 def _compute(setup: Setup, requests: list[Request], free: Mapping[str, float]) -> Operator:
@@ -69,26 +31,31 @@ def _compute(setup: Setup, requests: list[Request], free: Mapping[str, float]) -
     from mcmcpdf.theory.operator.quadratic import HadronicBlock
     from mcmcpdf.theory.qcd.evolution import Evolution
 
-    dis = [
-        (request.process, request.kinematics)
-        for request in requests
-        if isinstance(request.process, DisProcess)
-    ]
-    hadronic = [
-        CrossSections(request.process, request.rows, setup.settings, setup.fixed)
-        for request in requests
+    from_grids = {
+        index: CrossSections(request.process, request.rows, setup.resolved)
+        for index, request in enumerate(requests)
         if isinstance(request.process, GridProcess)
-    ]
-    smallest_x = [kinematics["x"].min() for _, kinematics in dis] + [each.smallest_x for each in hadronic]
-    grid = Grid.reaching(_X_MARGIN * min(smallest_x))
-    evolution = Evolution(setup.qcd(free), grid, setup.flavours)
-    no_rows = np.empty((0, evolution.size))
-    linear = np.vstack([no_rows, *(dis_matrix(*each, setup.settings, evolution) for each in dis)])
-    bilinear = (HadronicBlock(tuple(each.fold(evolution) for each in hadronic)),) if hadronic else ()
-    layout = _layout(requests)
-    is_trivial = layout.factor is None and np.array_equal(layout.second, np.arange(len(layout.second)))
+    }
+    x_min = X_MARGIN * min(
+        from_grids[index].smallest_x if index in from_grids else request.kinematics["x"].min()
+        for index, request in enumerate(requests)
+    )
+    evolution = Evolution.of_inputs(setup.qcd(free), Grid.reaching(x_min), setup.flavours)
+    linear, quadratic = {}, {}
+    for index, request in enumerate(requests):
+        if isinstance(request.process, DisProcess):
+            linear[index] = dis_matrix(request.process, request.kinematics, setup.settings, evolution)
+        elif from_grids[index].is_linear:
+            linear[index] = from_grids.pop(index).matrix(evolution)
+        else:
+            quadratic[index] = from_grids.pop(index).fold(evolution, setup.flavours)
+    combination = layout(requests, [*linear, *quadratic], setup.settings)
     return Operator(
-        grid.x, linear, bilinear, combination=None if is_trivial else layout, flavours=setup.flavours
+        evolution.grid.x,
+        np.vstack([np.empty((0, evolution.size)), *linear.values()]),
+        (HadronicBlock(tuple(quadratic.values())),) if quadratic else (),
+        None if combination.is_identity else combination,
+        flavours=setup.flavours,
     )
 
 
@@ -110,13 +77,13 @@ def _checked_requests(card: Card, data: Data) -> list[Request]:
             lowest_q2 = min(lowest_q2, data_set.kinematics["q2"].min())
     check_hadronic_size(card, data.sets)
     check_coupling(card, lowest_q2 * card.theory.renormalisation_scale**2)
-    return [Request(data_set.process, data_set.kinematics, data_set.rows) for data_set in data.sets]
+    return [Request.of(data_set) for data_set in data.sets]
 
 
 def _relative_errors(data_set: DataSet) -> Array:
-    return np.clip(
-        np.sqrt(data_set.diagonal_variance) / (np.abs(data_set.values) + 1e-300), *_PRECISION_RANGE
-    )
+    floor = _SMALLEST_OWN_ERROR * np.linalg.norm(data_set.correlated, axis=1)
+    errors = np.maximum(np.sqrt(data_set.diagonal_variance), floor)
+    return np.clip(errors / (np.abs(data_set.values) + 1e-300), *_PRECISION_RANGE)
 
 
 def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
@@ -127,14 +94,14 @@ def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
     if not bounds:
         return build({})
 
-    layout = _layout(requests)
-    precision = np.empty(layout.second.max() + 1)
-    precision[layout.first] = precision[layout.second] = np.concatenate(
-        [_relative_errors(each) for each in data.sets]
-    )
+    precision = np.concatenate([_relative_errors(each) for each in data.sets])
 
-    def errors(rows: Array) -> Array:
-        return precision * np.abs(rows) + 1e-300
+    def errors(operator: Operator, rows: Array) -> Array:
+        of_rows = precision
+        if combination := operator.combination:
+            of_rows = np.empty(len(rows))
+            of_rows[combination.first] = of_rows[combination.second] = precision
+        return of_rows * np.abs(rows) + 1e-300
 
     key = (setup.key, requests, bounds, precision)
     return cached("operator", key, lambda: expand(build, bounds, errors, map))

@@ -21,6 +21,11 @@ PLUS = np.eye(CHANNELS)[:, 1:7]
 MINUS = np.eye(CHANNELS)[:, 7:]
 
 
+def heavier_than(nf: int) -> Array:
+    """Which channels belong to the quarks beyond the first `nf`."""
+    return (PLUS + MINUS)[:, nf:].sum(axis=1) > 0
+
+
 def _named_combinations() -> dict[str | int, Array]:
     table: dict[str | int, Array] = dict.fromkeys(("g", 0, 21), GLUON[:, 0])
     for index, name in enumerate(QUARKS):

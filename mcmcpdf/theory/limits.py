@@ -1,6 +1,6 @@
 """The settings and kinematics that the theory can compute. Everything else is refused before any work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -11,10 +11,12 @@ from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
 from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
 from mcmcpdf.errors import CardError, InputError
+from mcmcpdf.theory.layout import dis_factors
 from mcmcpdf.theory.qcd.coupling import Qcd
 
 X_MIN = 1e-9
 DATA_X_MAX = 0.99
+X_MARGIN = 0.99  # the x grid leaves this room below the smallest x, for Nachtmann's ξ
 DATA_Q2_RANGE = (1.0, 1e6)
 Q2_MAX = 1e10
 
@@ -26,11 +28,12 @@ _HADRONIC_SET_POINTS = 1000
 _HADRONIC_POINTS = (10_000, 1500, 500, 200)  # by the number of free theory parameters
 
 Bounds = dict[str, tuple[float, float]]
+Parameters = Mapping[str, float | Parameter]
 
 
-def _setting_range(card: Card, key: str) -> tuple[float, float]:
-    setting = getattr(card.theory, key)
-    value = card.parameters[setting] if isinstance(setting, str) else setting
+def _setting_range(settings: TheorySettings, parameters: Parameters, key: str) -> tuple[float, float]:
+    setting = getattr(settings, key)
+    value = parameters[setting] if isinstance(setting, str) else setting
     if not isinstance(value, Parameter):
         return value, value
     if value.min is None or value.max is None:
@@ -40,10 +43,26 @@ def _setting_range(card: Card, key: str) -> tuple[float, float]:
     return value.min, value.max
 
 
-def free_bounds(card: Card) -> Bounds:
-    """The free parameters that the theory depends on, with their bounds. Checks the theory section."""
+def _check_charm(card: Card, ranges: Bounds) -> None:
+    """Input charm is that of the four-flavour scheme, so the starting scale must lie there."""
     settings = card.theory
-    ranges = {key: _setting_range(card, key) for key in VARIABLE_SETTINGS}
+    if "c" not in card.pdfs.flavours:
+        return
+    if settings.perturbative_charm:
+        raise CardError("theory.perturbative_charm: the pdfs section fits charm; remove one of the two")
+    if settings.fixed_flavours == 3:
+        raise CardError(f"theory.scheme: {settings.scheme} has no charm, but the pdfs section fits it")
+    low, high = ranges["m_charm"][1] ** 2, ranges["m_bottom"][0] ** 2
+    if not (settings.fixed_flavours or low * (1 + 1e-9) < settings.q0_squared <= high):
+        raise CardError(
+            f"theory.q0_squared: fitted charm needs a starting scale between the thresholds "
+            f"{low:g} and {high:g} GeV², not {settings.q0_squared:g}"
+        )
+
+
+def check_settings(settings: TheorySettings, parameters: Parameters) -> Bounds:
+    """Refuse settings that the theory cannot take. Returns the ranges of α_s and the masses."""
+    ranges = {key: _setting_range(settings, parameters, key) for key in VARIABLE_SETTINGS}
     for key, (low, high) in ranges.items():
         least, most = _MASSIVE_RANGE if settings.is_massive and key != "alpha_s" else _RANGES[key]
         if low < least or high > most:
@@ -64,16 +83,16 @@ def free_bounds(card: Card) -> Bounds:
                 f"theory.{key}: a free mass needs a FONLL scheme with its damping, since otherwise "
                 "predictions jump whenever the threshold crosses a data point"
             )
-    lightest = ranges["m_charm"][0]
-    if settings.is_massive and settings.q0_squared > lightest**2 * (1 + 1e-12):
-        raise CardError(
-            f"theory.q0_squared: FONLL generates charm at its threshold, so the starting scale "
-            f"{settings.q0_squared:g} must not exceed the square of the lightest allowed m_charm, "
-            f"{lightest**2:g}"
-        )
     if settings.q0_squared > Q2_MAX:
         raise CardError(f"theory.q0_squared: {settings.q0_squared:g} is above {Q2_MAX:g}")
-    return {getattr(settings, key): bounds for key, bounds in free.items()}
+    return ranges
+
+
+def free_bounds(card: Card) -> Bounds:
+    """The free parameters that the theory depends on, with their bounds. Checks the theory section."""
+    ranges = check_settings(card.theory, card.parameters)
+    _check_charm(card, ranges)
+    return {getattr(card.theory, key): (low, high) for key, (low, high) in ranges.items() if low < high}
 
 
 def check_coupling(card: Card, q2: float) -> None:
@@ -81,7 +100,10 @@ def check_coupling(card: Card, q2: float) -> None:
     bounds = free_bounds(card)
     corners = np.array(list(product(*bounds.values()))).T
     qcd = Qcd.from_settings(card.theory, card.fixed | dict(zip(bounds, corners, strict=True)))
-    lowest = min(q2, qcd.q0_squared * qcd.scale_ratio)
+    lowest = qcd.q0_squared
+    if qcd.three_flavour_input:
+        lowest = min(lowest, np.min(qcd.threshold(4)))
+    lowest = min(q2, lowest * qcd.scale_ratio)
     if np.max(qcd.running_alpha_s(lowest)) > _LARGEST_COUPLING:
         raise CardError(
             f"theory.alpha_s: with α_s(m_Z) = {np.max(qcd.alpha_s):g} the coupling exceeds "
@@ -105,6 +127,7 @@ def check_hadronic_size(card: Card, sets: Sequence[DataSet]) -> None:
 
 
 def check_dis(data_set: DataSet, process: DisProcess, settings: TheorySettings, qcd: Qcd) -> None:
+    """Refuse a DIS set with a point or a process that the theory cannot compute."""
     x, q2 = data_set.kinematics["x"], data_set.kinematics["q2"]
 
     def refuse(outside: Array, cause: str) -> None:
@@ -117,12 +140,14 @@ def check_dis(data_set: DataSet, process: DisProcess, settings: TheorySettings, 
     low, high = DATA_Q2_RANGE
     refuse((x < X_MIN) | (x > DATA_X_MAX), f"the theory covers x from {X_MIN:g} to {DATA_X_MAX}; cut on x")
     refuse((q2 < low) | (q2 > high), f"the theory covers Q² from {low:g} to {high:g} GeV²; cut on Q²")
+    if (factors := dis_factors(process, settings)) is not None:
+        refuse(factors[data_set.rows] == 0, "its K-factor is zero, which marks a point to be cut; cut on Q²")
+    if process.neutrino and process.current == "NC":
+        raise InputError(f"{data_set.name}: neutrino scattering is computed for the charged current only")
     if process.flavour == "all":
         return
-    if process.current == "CC":
-        raise InputError(
-            f"{data_set.name}: {process.flavour} production is computed for the neutral current only"
-        )
+    if (process.flavour, process.current) == ("bottom", "CC"):
+        raise InputError(f"{data_set.name}: bottom production is computed for the neutral current only")
     if not settings.is_massive:
         active = qcd.active_flavours(q2 * settings.factorisation_scale**2)
         cause = f"{settings.scheme} has no {process.flavour} quark at this scale; use a FONLL scheme"

@@ -86,7 +86,7 @@ def input_nodes(x: Array) -> Array:
 def _evolution(qcd: Qcd, grid: Grid, inputs: tuple[str, ...]) -> "Evolution":
     from mcmcpdf.theory.qcd.evolution import Evolution  # needs SciPy
 
-    return Evolution(qcd, grid, inputs)
+    return Evolution.of_inputs(qcd, grid, inputs)
 
 
 def evolve(
@@ -166,7 +166,7 @@ def pdf_operator(
     if not bounds:
         return build({})
 
-    def errors(rows: Array) -> Array:
+    def errors(_: Operator, rows: Array) -> Array:
         floor = 0.01 * np.tile((1 - points[0].clip(max=0.9)) ** 3, len(flavours))
         return _PRECISION * np.sqrt(len(rows)) * (np.abs(rows) + floor)
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcmcpdf.card import Card
-from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
-from mcmcpdf.card.theory import TheorySettings
+from mcmcpdf.card.theory import VARIABLE_SETTINGS, TheorySettings
 from mcmcpdf.theory.qcd.coupling import Qcd
 
 
@@ -23,12 +22,18 @@ class Setup:
         """Leave out the rest of the card, so that other priors or starts share the cached operator."""
         used = set().union(*card.theory.used_parameters().values())
         fixed = {name: value for name, value in sorted(card.fixed.items()) if name in used}
-        return cls(card.theory, fixed, tuple(getattr(card.pdfs, "flavours", DEFAULT_FLAVOURS)))
+        return cls(card.theory, fixed, card.pdfs.flavours)
 
     @property
     def key(self) -> tuple[Any, ...]:
         """Plain values that identify it in the cache."""
         return self.settings.model_dump(), self.fixed, self.flavours
+
+    @property
+    def resolved(self) -> TheorySettings:
+        """The theory section with the values of fixed parameters in place of their names."""
+        given = {key: getattr(self.settings, key) for key in VARIABLE_SETTINGS}
+        return self.settings.model_copy(update={key: self.fixed.get(it, it) for key, it in given.items()})
 
     def qcd(self, free: Mapping[str, float]) -> Qcd:
         """The coupling and thresholds at these values of the free parameters."""

@@ -47,6 +47,7 @@ def folder(tmp_path_factory):
     write_grid(folder / "total.pineappl.lz4", WITH_LOGS, bins=1, seed=2)
     write_grid(folder / "nnlo.pineappl.lz4", [*NLO, (3, 2, 0, 0, 0), (1, 3, 0, 0, 0)], seed=3)
     write_grid(folder / "dis.pineappl.lz4", beams=(2212,))
+    write_grid(folder / "pion.pineappl.lz4", beams=(2212, 211))
     (folder / "damaged.pineappl.lz4").write_bytes((folder / "a.pineappl.lz4").read_bytes()[:500])
     return folder
 
@@ -71,6 +72,7 @@ def expected(card, data, pdfs=les_houches):
         (["a", "total"], {"operation": "ratio"}, {"renormalisation_scale": 2, "factorisation_scale": 0.5}),
         (["a", "b"], {"operation": "asymmetry"}, {"q0_squared": 1.2, "m_bottom": 4.92}),
         ("nnlo", {}, {"order": "NNLO"}),
+        ("dis", {}, {}),
     ],
 )
 def test_predictions_match_pineappl_with_hoppet(folder, grids, keys, theory):
@@ -114,7 +116,7 @@ def test_derived_logarithms_cancel_the_leading_order_dependence_on_the_scale(tmp
 
 def test_compression_holds_for_inputs_of_unusual_shape(folder):
     settings, data = make_card().theory, grid_data(folder, "a")
-    cross_sections = CrossSections(data.sets[0].process, data.sets[0].rows, settings, {})
+    cross_sections = CrossSections(data.sets[0].process, data.sets[0].rows, settings)
     operator = build_operator(make_card(), data)
     x, random = operator.x, np.random.default_rng(0)
     rises, falls = random.uniform(-0.6, 0.6, (20, 6, 1)), random.uniform(1, 12, (20, 6, 1))
@@ -183,7 +185,7 @@ def test_a_lower_order_needs_k_factors(folder):
     ("grids", "theory", "message"),
     [
         ("total", {}, "1 bins for a set of 3 points"),
-        ("dis", {}, "two unpolarised protons"),
+        ("pion", {}, "two unpolarised protons"),
         ("damaged", {}, "not a PineAPPL grid, or damaged"),
         ("a", {"scheme": "ZM-FFNS3"}, "5 quark flavours"),
         ("nnlo", {"order": "NNLO", "factorisation_scale": 2}, "without scale logarithms"),
@@ -201,6 +203,7 @@ def test_more_points_than_memory_allows_are_refused(folder):
 
 
 NNPDF_THEORY = {"PTO": 1, "FNS": "ZM-VFNS", "alphas": 0.118, "Qref": 91.2, "mc": 1.43, "mb": 4.5, "XIF": 1.0}
+STATED = {"order": "NLO", "alpha_s": 0.118, "m_charm": 1.43, "m_bottom": 4.5}
 EKO_THEORY = {
     "order": [2, 0],
     "couplings": {"alphas": 0.118, "ref": [91.2, 5]},
@@ -256,14 +259,14 @@ def fk_table(folder):
 @pytest.mark.usefixtures("fk_table")
 @pytest.mark.parametrize("name", ["bare", "eko", "nnpdf"])
 def test_fk_table_agrees_with_its_grid(folder, name):
-    card = make_card({"mc": 1.43}, m_charm="mc")
+    card = make_card({"mc": 1.43}, m_charm="mc", fk_tables=STATED if name == "bare" else None)
     np.testing.assert_allclose(
         predict(card, grid_data(folder, name)), expected(make_card(), grid_data(folder, "a")), rtol=2e-4
     )
 
 
 @pytest.mark.usefixtures("fk_table")
-@pytest.mark.parametrize("name", ["eko", "nnpdf"])
+@pytest.mark.parametrize("name", ["bare", "eko", "nnpdf"])
 @pytest.mark.parametrize(
     "change",
     [
@@ -278,13 +281,13 @@ def test_fk_table_of_another_theory_is_refused(folder, name, change):
     with pytest.raises(
         InputError, match=f"this FK table has .* for theory.{next(iter(change))}, but the card"
     ):
-        predict(make_card(**change), grid_data(folder, name))
+        predict(make_card(**change, fk_tables=STATED if name == "bare" else None), grid_data(folder, name))
 
 
 @pytest.mark.usefixtures("fk_table")
-def test_fk_table_without_a_recorded_theory_still_has_one_scale_and_one_coupling(folder):
-    with pytest.raises(InputError, match=r"has 1\.9 for theory\.q0_squared"):
-        predict(make_card(q0_squared=1.0), grid_data(folder, "bare"))
+def test_fk_table_without_a_recorded_theory_is_refused_until_the_card_states_it(folder):
+    with pytest.raises(InputError, match=r"does not record its order, alpha_s.* theory\.fk_tables"):
+        predict(make_card(), grid_data(folder, "bare"))
     with pytest.raises(InputError, match=r"theory\.alpha_s must be a number"):
         predict(
             make_card({"a": {"start": 0.118, "min": 0.11, "max": 0.12}}, alpha_s="a"),

@@ -23,12 +23,10 @@ FREE = {"p": {"start": 1.45, "min": 1.3, "max": 1.6}}
         ({}, {"m_top": 3.0}, "above m_bottom"),
         ({}, {"m_top": 173.0, "scheme": "ZM-FFNS4"}, "no thresholds"),
         ({}, {"scheme": "FONLL-A", "m_bottom": 20.0}, "theory.m_bottom: 20 is outside"),
-        ({}, {"scheme": "FONLL-A", "q0_squared": 4.0}, "generates charm at its threshold"),
         ({"p": {"start": 0.118}}, {"alpha_s": "p"}, "parameters.p: a free alpha_s needs min and max"),
         ({"p": {"start": 0.118, "min": 0.1, "max": 0.3}}, {"alpha_s": "p"}, "the coupling exceeds"),
         (FREE, {"m_charm": "p"}, "needs a FONLL scheme"),
         (FREE, {"m_charm": "p", "scheme": "FONLL-A", "fonll_damping": False}, "with its damping"),
-        (FREE, {"m_charm": "p", "scheme": "FONLL-A"}, "lightest allowed m_charm, 1.69"),
     ],
 )
 def test_settings(parameters, theory, message):
@@ -43,7 +41,9 @@ def test_settings(parameters, theory, message):
         (toy.INCLUSIVE[0], 1e-10, 10, "covers x"),
         (toy.INCLUSIVE[0], 0.1, 0.5, "covers Q²"),
         (DisProcess("NC", "reduced", 1, flavour="bottom"), 0.1, 12, "no bottom quark at this scale"),
-        (DisProcess("CC", "reduced", 1, flavour="charm"), 0.1, 50, "neutral current only"),
+        (DisProcess("CC", "reduced", 1, flavour="bottom"), 0.1, 50, "neutral current only"),
+        (DisProcess("NC", "reduced", 1, neutrino=True), 0.1, 50, "charged current only"),
+        (DisProcess("NC", "F2", 1, factors=np.array([1.0, 0.0])), 0.1, 50, "point 2 .* K-factor is zero"),
     ],
 )
 def test_data(process, x, q2, message):

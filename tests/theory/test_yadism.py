@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,12 @@ import pytest
 
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data.dataset import DisProcess
+from mcmcpdf.theory.dis.intrinsic import intrinsic
 from mcmcpdf.theory.dis.massive import massive, massless_limit
-from mcmcpdf.theory.dis.matrix import evaluate, probe_matrix
+from mcmcpdf.theory.dis.matrix import dis_matrix, evaluate, probe_matrix
 from mcmcpdf.theory.dis.observables import Probe
 from mcmcpdf.theory.dis.series import massless
-from tests.theory.toy import make_evolution, node_values
+from tests.theory.toy import WITH_CHARM, asymmetric_with_charm, les_houches, make_evolution, node_values
 
 PYTHON = os.environ.get("YADISM_PYTHON", "")
 pytestmark = [
@@ -24,18 +26,25 @@ pytestmark = [
     ),
 ]
 
-TOLERANCE = 5e-3  # of F₂
+# Of F₂: a few times what docs/theory.md gives.
+TOLERANCES = {"first order": 1e-5, "massive second order": 1.5e-3}
+CKM = ((0.97428, 0.2253, 0.00347), (0.2252, 0.97345, 0.041), (0.00862, 0.0403, 0.999152))
 PARTONS = [21, *range(-6, 0), *range(1, 7)]
 TABLE_X = np.concatenate([np.geomspace(1e-5, 0.1, 80)[:-1], np.linspace(0.1, 1, 120)])
 HERA_X, HERA_Q2 = np.array(
     [[4e-5, 3.5], [0.01, 6.5], [4e-4, 27.0], [0.2, 90.0], [0.004, 300.0], [0.05, 3000.0], [0.65, 2e4]]
 ).T
+BEAMS = {(False, 1): "positron", (False, -1): "electron", (True, 1): "neutrino", (True, -1): "antineutrino"}
+CROSS_SECTIONS = {"reduced": "XSHERANC", "per_energy": "XSCHORUSCC", "dimuon": "XSNUTEVCC"}
 ORDERS = {"FONLL-A": "NLO", "FONLL-B": "NLO", "FONLL-C": "NNLO"}
 
 
-def yadism(evolution, nf, process, theory, x=HERA_X, q2=HERA_Q2):
-    """F₂, F_L and xF₃ (3, points) from yadism, with our PDFs and coupling of `nf` flavours."""
-    values, interpolation = node_values(evolution.grid.x), evolution.grid.interpolation(TABLE_X)
+def yadism(evolution, nf, process, theory, x=HERA_X, q2=HERA_Q2, inputs=les_houches, y=None):
+    """F₂, F_L and xF₃ (3, points) from yadism, with our PDFs and coupling of `nf` flavours.
+
+    Given `y`, the process's cross section follows as a fourth row.
+    """
+    values, interpolation = node_values(evolution.grid.x, inputs), evolution.grid.interpolation(TABLE_X)
     scales = {}
     for scale in q2.tolist():
         pdfs = (interpolation @ evolution.pdfs(PARTONS, scale, nf, values))[..., 0].tolist()
@@ -49,9 +58,13 @@ def yadism(evolution, nf, process, theory, x=HERA_X, q2=HERA_Q2):
         "observables": {f"{name}_{flavour}": points for name in ("F2", "FL", "F3")},
         "interpolation_xgrid": [*np.geomspace(1e-5, 0.1, 14)[:-1], *np.linspace(0.1, 1, 25)],
         "prDIS": process.current,
-        "ProjectileDIS": "positron" if process.lepton_charge > 0 else "electron",
-        "TargetDIS": "isoscalar" if process.target == "deuteron" else "proton",
+        "ProjectileDIS": BEAMS[process.neutrino, process.lepton_charge],
+        "PolarizationDIS": process.polarisation,
+        "TargetDIS": {"Z": process.proton_fraction, "A": 1.0},
     }
+    if y is not None:
+        name = f"{CROSS_SECTIONS[process.quantity]}_{flavour}"
+        observables["observables"][name] = [point | {"y": y} for point in points]
     finished = subprocess.run(
         [PYTHON, Path(__file__).with_name("yadism_runner.py")],
         input=json.dumps(
@@ -63,7 +76,9 @@ def yadism(evolution, nf, process, theory, x=HERA_X, q2=HERA_Q2):
         env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
     )
     # yadism's charged-current structure functions are twice HERA's.
-    return np.array(json.loads(finished.stdout)) / (2 if process.current == "CC" else 1)
+    return np.array(json.loads(finished.stdout)) / (
+        2 if process.current == "CC" and not process.neutrino else 1
+    )
 
 
 def probes(settings, evolution, process, x, q2):
@@ -72,18 +87,21 @@ def probes(settings, evolution, process, x, q2):
     ]
 
 
-def ours(settings, evolution, process, nf, piece):
+def ours(settings, evolution, process, nf, piece, inputs=les_houches):
     """F₂, F_L and xF₃ of one piece at the HERA points."""
     rows = [
         evaluate(piece(each), each, evolution, nf)
         for each in probes(settings, evolution, process, HERA_X, HERA_Q2)
     ]
-    return np.array([evolution.pull(each, HERA_Q2, nf) for each in rows]) @ node_values(evolution.grid.x)[0]
+    return (
+        np.array([evolution.pull(each, HERA_Q2, nf) for each in rows])
+        @ node_values(evolution.grid.x, inputs)[0]
+    )
 
 
-def assert_close(found, expected, f2):
+def assert_close(found, expected, f2, kind="first order"):
     error = np.abs(found - expected) / f2
-    assert error.max() < TOLERANCE
+    assert error.max() < TOLERANCES[kind]
 
 
 @pytest.mark.parametrize(("piece", "name"), [(massive, "FONLL-FFNS"), (massless_limit, "FONLL-FFN0")])
@@ -114,7 +132,8 @@ def test_heavy_quark_pieces(scheme, process, nf, piece, name):
         expected = yadism(evolution, nf, process, theory) - light
     # At order a², yadism's limit of xF₃ is not the limit of its massive xF₃. test_massive.py checks ours.
     compared = slice(2 if (scheme, name) == ("FONLL-C", "FONLL-FFN0") else 3)
-    assert_close(heavy[compared], expected[compared], (light + heavy)[0])
+    kind = "first order" if scheme == "FONLL-A" else "massive second order"
+    assert_close(heavy[compared], expected[compared], (light + heavy)[0], kind)
 
 
 @pytest.mark.parametrize("order", ["NLO", "NNLO"])
@@ -144,3 +163,47 @@ def test_fixed_targets(target):
         expected = yadism(evolution, 4, process, {"FNS": "ZM-VFNS", "PTO": 1, "TMC": 3 * corrected}, x, q2)
         assert_close(results[-1], expected, expected[0])
     assert np.abs(results[1][0] / results[0][0] - 1).max() > 0.1
+
+
+@pytest.mark.parametrize(("piece", "name"), [(massive, "FONLL-FFNS"), (massless_limit, "FONLL-FFN0")])
+@pytest.mark.parametrize("current", ["NC", "CC"])
+def test_fitted_charm(current, piece, name):
+    settings = TheorySettings(scheme="FONLL-A", q0_squared=2.7, electroweak={"ckm": CKM})
+    evolution, mass2 = make_evolution(settings, TABLE_X[0], WITH_CHARM), settings.m_charm**2
+    process = DisProcess(current, "F2", 1, flavour="charm")
+
+    def series(probe):
+        return piece(probe, 3, mass2) + (intrinsic(probe, mass2) if piece is massive else 0)
+
+    found = ours(settings, evolution, process, 3, series, asymmetric_with_charm)
+    theory = {"FNS": name, "PTO": 1, "PTODIS": 1, "CKM": " ".join(map(str, np.ravel(CKM)))}
+    expected = yadism(evolution, 3, process, theory, inputs=asymmetric_with_charm)
+    inclusive = replace(process, flavour="all")
+    light = ours(
+        settings, evolution, inclusive, 3, lambda probe: massless(probe, 3, 1), asymmetric_with_charm
+    )
+    assert_close(found, expected, (light + found)[0])
+
+
+@pytest.mark.parametrize(
+    "process",
+    [
+        DisProcess("CC", "per_energy", 1, "nucleus", neutrino=True, nucleus=(82, 208)),
+        DisProcess("CC", "dimuon", -1, "nucleus", "charm", neutrino=True, nucleus=(23.403, 49.618)),
+        DisProcess("NC", "reduced", -1, polarisation=0.4),
+    ],
+    ids=["CHORUS", "NuTeV", "polarised"],
+)
+def test_neutrinos_nuclei_and_polarised_beams(process):
+    x, q2, y = np.array([0.02, 0.2, 0.5]), np.array([25.0, 60.0, 90.0 if process.neutrino else 2e4]), 0.6
+    settings = TheorySettings(q0_squared=2.7, electroweak={"ckm": CKM})
+    evolution = make_evolution(settings, TABLE_X[0], WITH_CHARM)
+    quantities = (replace(process, quantity=name) for name in ("F2", "FL", "xF3", process.quantity))
+    matrices = [
+        dis_matrix(each, {"x": x, "q2": q2, "y": y + 0 * x}, settings, evolution) for each in quantities
+    ]
+    found = np.array(matrices) @ node_values(evolution.grid.x, asymmetric_with_charm)[0]
+    theory = {"FNS": "ZM-VFNS", "PTO": 1, "CKM": " ".join(map(str, np.ravel(CKM)))}
+    expected = yadism(evolution, 5, process, theory, x, q2, asymmetric_with_charm, y)
+    assert_close(found[:3], expected[:3], expected[0])
+    assert_close(found[3], expected[3], expected[3])

@@ -5,15 +5,17 @@ import math
 import numpy as np
 
 from mcmcpdf.card import Card
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data import Data, DataSet
 from mcmcpdf.data.dataset import DisProcess
-from mcmcpdf.theory import INPUT_FLAVOURS, build_operator
+from mcmcpdf.theory import build_operator
 from mcmcpdf.theory.qcd.coupling import Qcd
 from mcmcpdf.theory.qcd.evolution import Evolution
 from mcmcpdf.theory.xspace.grid import Grid
 
 NO_THEORY = np.empty((1, 0))
+WITH_CHARM = (*DEFAULT_FLAVOURS, "sbar", "c")
 HERA_S = 318.0**2
 INCLUSIVE = [DisProcess(current, "reduced", charge) for current in ("NC", "CC") for charge in (1, -1)]
 
@@ -27,6 +29,14 @@ def les_houches(x):
     return np.array([gluon, 5.1072 * valence, 3.06432 * valence * (1 - x), ubar, dbar, 0.2 * (ubar + dbar)])
 
 
+def asymmetric_with_charm(x):
+    """The same with s ≠ s̄, and a charm quark with a bump at large x."""
+    *others, strange = les_houches(x)
+    difference = 0.2 * x**0.5 * (1 - x) ** 6 * (1 - 15 * x)
+    charm = 0.03 * x**-0.1 * (1 - x) ** 7 + 0.3 * x**2 * (1 - x) ** 3
+    return np.array([*others, strange + difference, strange - difference, charm])
+
+
 def benchmark_settings(order, scheme="ZM-VFNS", **changes):
     """α_s(2 GeV²) = 0.35, with the charm threshold at the starting scale."""
     common = {"order": order, "scheme": scheme, "q0_squared": 2.0, "m_charm": math.sqrt(2), "m_bottom": 4.5}
@@ -37,12 +47,12 @@ def benchmark_settings(order, scheme="ZM-VFNS", **changes):
     return TheorySettings(**common, alpha_s=alpha_s, electroweak=electroweak, **changes)
 
 
-def make_card(parameters=None, **theory):
+def make_card(parameters=None, pdfs=None, **theory):
     return Card.model_validate(
         {
             "data": {"sets": ["HERA_NC_318GEV_EP-SIGMARED"]},
             "theory": theory,
-            "pdfs": {flavour: {"A": 1.0, "B": 0.5, "C": 3.0} for flavour in INPUT_FLAVOURS},
+            "pdfs": pdfs or {flavour: {"A": 1.0, "B": 0.5, "C": 3.0} for flavour in DEFAULT_FLAVOURS},
             "parameters": parameters or {},
         }
     )
@@ -76,5 +86,5 @@ def predict(card, data, pdfs=les_houches):
     return operator.apply(node_values(operator.x, pdfs), NO_THEORY)[0][0]
 
 
-def make_evolution(settings, x_min):
-    return Evolution(Qcd.from_settings(settings, {}), Grid.reaching(x_min))
+def make_evolution(settings, x_min, flavours=DEFAULT_FLAVOURS):
+    return Evolution.of_inputs(Qcd.from_settings(settings, {}), Grid.reaching(x_min), flavours)

@@ -1,6 +1,6 @@
 """The data's covariance as a function of the predictions."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,14 +12,13 @@ from mcmcpdf.card.likelihood import LikelihoodSettings
 from mcmcpdf.data import Data
 from mcmcpdf.data.covariance import MAX_MATRIX_ROWS
 from mcmcpdf.errors import CardError
-from mcmcpdf.records import record
 
 _NORMALISATION_SPREAD = 0.05  # how much rounding may vary a normalisation's relative size within a set
 # Of a point's variance. Dividing by a smaller V would cost χ² more than five of its sixteen digits.
 _SMALLEST_OWN_SHARE = 1e-5
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class ErrorModel:
     """diag(V) + G Gᵀ, with V = linear S + quadratic S² + constant and G = S relative + absolute.
 

@@ -8,8 +8,8 @@ from mcmcpdf.theory.dis.massive_charged import charged_current
 from mcmcpdf.theory.dis.massive_tables import coefficient_table, virtual_correction
 from mcmcpdf.theory.dis.observables import Probe
 from mcmcpdf.theory.dis.series import Series, massless, move_scales
-from mcmcpdf.theory.flavours import CHANNELS, PLUS
-from mcmcpdf.theory.qcd.matching import matching_map
+from mcmcpdf.theory.flavours import CHANNELS, PLUS, heavier_than
+from mcmcpdf.theory.qcd.matching import matching_terms
 from mcmcpdf.theory.xspace.convolution import Kernel, Quadrature
 
 
@@ -19,6 +19,7 @@ def _order(probe: Probe) -> int:
 
 
 def massive(probe: Probe, nf: int, mass2: float) -> Series:
+    """Production of the quark from `nf` light ones and gluons, with its full dependence on the mass."""
     if probe.process.current == "CC":
         return charged_current(probe, mass2)
     order = _order(probe)
@@ -68,7 +69,9 @@ def massless_limit(probe: Probe, nf: int, mass2: float) -> Series:
         series = np.concatenate([series, np.zeros_like(series[:1])])
     log = np.log(probe.q2 / mass2)[:, None]
     series = move_scales(series, probe.grid, nf + 1, log, log)
-    if order == 2 and not only_logarithms:
-        series[2] += matching_map(probe.grid, nf).pull(series[0])
+    for power, term in enumerate(matching_terms(probe.grid, nf, min(order + 1, probe.settings.loops)), 1):
+        series[power] += term.pull(series[0])
     series = move_scales(series, probe.grid, nf, -log, -log)
+    # Like the massive result, the rows on an intrinsic quark end at order a.
+    series[2:, heavier_than(nf)] = 0
     return series if only_logarithms else series - massless(probe, nf, order)

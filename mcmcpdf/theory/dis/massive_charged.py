@@ -1,7 +1,7 @@
 """Charged-current production of a massive charm quark to order α_s, at μ = Q.
 
-Gottschalk's coefficient functions, as corrected by Glück, Kretzer and Reya, hep-ph/9603304. Their variable is
-λ = Q² / (Q² + m²), and the convolution is taken at x / λ.
+Gottschalk's coefficient functions, as corrected by Glück, Kretzer and Reya, hep-ph/9603304, eqs. A.1 to A.7
+with tables 1 and 2. Their variable is λ = Q² / (Q² + m²), and the convolution is taken at x / λ.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.theory.dis.observables import Probe
 from mcmcpdf.theory.dis.series import Series
-from mcmcpdf.theory.flavours import CHANNELS
+from mcmcpdf.theory.flavours import CHANNELS, QUARKS
 from mcmcpdf.theory.qcd.constants import CF, ZETA2
 from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, Quadrature
 
@@ -50,14 +50,15 @@ def _gluon_kernels(fraction: Fraction, lam: Array) -> list[Kernel]:
 
 
 def charged_current(probe: Probe, mass2: float) -> Series:
+    """Charm made from a d or s quark or a gluon."""
     lam = 1 / (1 + mass2 / probe.q2[probe.terms.point])
     is_open = probe.terms.x < lam
     lam, point = lam[is_open], probe.terms.point[is_open]
     x = probe.terms.x[is_open] / lam
     quadrature = Quadrature(probe.grid, x)
     f2, fl, f3 = probe.terms.weights[:, is_open, None]
-    mixing = probe.settings.electroweak.v_us**2
-    even, _, odd = probe.charged_couplings(np.array([mixing, 0, 1 - mixing, 0, 0, 0]))[..., None]
+    strengths = probe.mixing[QUARKS.index("c")] * (np.arange(6) < 3)
+    even, _, odd = probe.charged_couplings(strengths)[..., None]
 
     def combine(h1: Array, h2: Array, h3: Array) -> tuple[Array, Array]:
         """F₂ is H₂, F_L is H₂ - λ H₁, and xF₃ is λ H₃."""
@@ -71,5 +72,5 @@ def charged_current(probe: Probe, mass2: float) -> Series:
         series[order] = even * on_even + odd * on_odd
     gluon = _gluon_kernels(quadrature.fraction, lam[quadrature.owner, None])
     on_even, on_odd = combine(*map(quadrature.matrix, gluon))
-    series[1, 0] = on_even + probe.process.lepton_charge * on_odd
+    series[1, 0] = strengths.sum() * (on_even + probe.process.lepton_charge * on_odd)
     return series

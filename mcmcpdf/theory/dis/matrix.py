@@ -1,4 +1,4 @@
-"""DIS observables as a matrix on the input PDFs, in the card's heavy-quark scheme.
+"""DIS observables for many PDFs at once, in the card's heavy-quark scheme.
 
 FONLL (Forte, Laenen, Nason, Rojo, arXiv:1001.2312) is massive + damping × (massless - massless limit), once
 for charm and once for bottom. Each piece takes the PDFs and coupling of its own flavour number.
@@ -13,11 +13,12 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.theory import TheorySettings
 from mcmcpdf.data.dataset import DisProcess
+from mcmcpdf.theory.dis.intrinsic import intrinsic
 from mcmcpdf.theory.dis.massive import massive, massless_limit
 from mcmcpdf.theory.dis.observables import Probe, structure_function_weights
 from mcmcpdf.theory.dis.series import Series, massless, move_scales
+from mcmcpdf.theory.partons import Partons
 from mcmcpdf.theory.qcd.coupling import Qcd
-from mcmcpdf.theory.qcd.evolution import Evolution
 
 _CHUNK = 256  # points at a time, which bounds the memory
 _SWAP_UP_AND_DOWN = [0, 2, 1, 3, 4, 5, 6, 8, 7, 9, 10, 11, 12]
@@ -34,52 +35,56 @@ def _share(probe: Probe, qcd: Qcd, nf: int) -> Array:
     return above
 
 
-def _pieces(probe: Probe, qcd: Qcd, nf: int) -> Iterator[Series]:
+def _pieces(probe: Probe, partons: Partons, nf: int) -> Iterator[Series]:
     """The parts of the observable that take the PDFs with `nf` flavours."""
+    qcd = partons.qcd
     next_share = _share(probe, qcd, nf + 1)[:, None]
     weight = _share(probe, qcd, nf)[:, None] - next_share
     if weight.any():
         yield weight * massless(probe, nf, qcd.loops - 1)
-    # The W makes no bottom quarks: it would need a top.
+    # In the charged current only charm is massive: without a top, the W hardly couples to bottom.
     if probe.settings.is_massive and nf < (5 if probe.process.current == "NC" else 4):
         mass2 = qcd.threshold(nf + 1)
-        yield massive(probe, nf, mass2) - next_share * massless_limit(probe, nf, mass2)
+        series = massive(probe, nf, mass2) - next_share * massless_limit(probe, nf, mass2)
+        if nf == 3 and partons.has_intrinsic_charm:
+            series[:2] += intrinsic(probe, mass2)
+        yield series
 
 
-def evaluate(series: Series, probe: Probe, evolution: Evolution, nf: int) -> Array:
+def evaluate(series: Series, probe: Probe, partons: Partons, nf: int) -> Array:
     """Sum a series at the card's scales, as rows on the PDFs at μ_F."""
     mu_f, mu_r = probe.settings.factorisation_scale, probe.settings.renormalisation_scale
     series = move_scales(series, probe.grid, nf, -2 * math.log(mu_f), -2 * math.log(mu_r))
-    a = evolution.qcd.coupling(probe.q2 * mu_r**2, nf)
+    a = partons.coupling(probe.q2 * mu_r**2, nf)
     return np.einsum("kcpn,kp->cpn", series, a ** np.arange(len(series))[:, None])
 
 
-def probe_matrix(probe: Probe, evolution: Evolution) -> Array:
-    """The matrix (points, F) from the input values to what the probe measures on its target."""
-    matrix = np.zeros((len(probe.x), evolution.size))
-    for nf in evolution.qcd.flavour_numbers:
-        parts = [evaluate(series, probe, evolution, nf) for series in _pieces(probe, evolution.qcd, nf)]
+def probe_matrix(probe: Probe, partons: Partons) -> Array:
+    """What the probe measures on its target (points, size). A neutron is a proton with u and d swapped."""
+    matrix = np.zeros((len(probe.x), partons.size))
+    for nf in partons.qcd.flavour_numbers:
+        parts = [evaluate(series, probe, partons, nf) for series in _pieces(probe, partons, nf)]
         if parts:
             rows = np.sum(parts, axis=0)
-            if probe.process.target == "deuteron":
-                rows = (rows + rows[_SWAP_UP_AND_DOWN]) / 2
+            if (protons := probe.process.proton_fraction) < 1:
+                rows = protons * rows + (1 - protons) * rows[_SWAP_UP_AND_DOWN]
             used = rows.any(axis=(0, 2))
             scales = probe.q2[used] * probe.settings.factorisation_scale**2
-            matrix[used] += evolution.pull(rows[:, used], scales, nf)
+            matrix[used] += partons.pull(rows[:, used], scales, nf)
     return matrix
 
 
 def dis_matrix(
-    process: DisProcess, kinematics: dict[str, Array], settings: TheorySettings, evolution: Evolution
+    process: DisProcess, kinematics: dict[str, Array], settings: TheorySettings, partons: Partons
 ) -> Array:
     """One row for each point; for a ratio, all the deuteron rows and then all the proton rows."""
     if process.target == "deuteron/proton":
         operands = (replace(process, target="deuteron"), replace(process, target="proton"))
-        return np.vstack([dis_matrix(operand, kinematics, settings, evolution) for operand in operands])
+        return np.vstack([dis_matrix(operand, kinematics, settings, partons) for operand in operands])
     x, q2 = kinematics["x"], kinematics["q2"]
     weights = structure_function_weights(process, kinematics, settings)
-    matrix = np.empty((len(x), evolution.size))
+    matrix = np.empty((len(x), partons.size))
     for points in np.array_split(np.argsort(q2, kind="stable"), math.ceil(len(x) / _CHUNK)):
-        probe = Probe(settings, evolution.grid, process, x[points], q2[points], weights[:, points])
-        matrix[points] = probe_matrix(probe, evolution)
+        probe = Probe(settings, partons.grid, process, x[points], q2[points], weights[:, points])
+        matrix[points] = probe_matrix(probe, partons)
     return matrix

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mcmcpdf.card.theory import ORDERS, TheorySettings
+from mcmcpdf.card.theory import ORDERS, FkTables, TheorySettings
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
 from mcmcpdf.theory.qcd.coupling import Qcd
@@ -24,8 +24,8 @@ def is_fk_table(grid: Any) -> bool:
     return plain or any(key in grid.metadata for key in _RECORDS)
 
 
-def check_fk_table(path: str, grid: Any, settings: TheorySettings) -> None:
-    """Refuse a table if anything that it records differs from the card."""
+def check_fk_table(path: str, grid: Any, settings: TheorySettings, any_scale: bool) -> None:
+    """Refuse a table whose theory, as it records it or else as the card states it, is not the card's."""
     if free := settings.used_parameters():
         raise InputError(
             f"{path}: an FK table is made for one theory, so {min(free)} must be a number; use a grid"
@@ -33,7 +33,9 @@ def check_fk_table(path: str, grid: Any, settings: TheorySettings) -> None:
     ours = {
         "theory.q0_squared": settings.q0_squared,
         "theory.order": settings.order,
-        "theory.scheme": settings.scheme if settings.fixed_flavours else "variable flavour number",
+        "theory.scheme": settings.scheme.removeprefix("ZM-")
+        if settings.fixed_flavours
+        else "variable flavour number",
         "theory.m_charm": settings.m_charm,
         "theory.m_bottom": settings.m_bottom,
         "theory.renormalisation_scale": settings.renormalisation_scale,
@@ -49,11 +51,16 @@ def check_fk_table(path: str, grid: Any, settings: TheorySettings) -> None:
             if key in grid.metadata:
                 stated = translate(json.loads(grid.metadata[key]))
                 theirs |= {name: value for name, value in stated.items() if value is not None}
+        if "theory.alpha_s" not in theirs:
+            theirs.pop("reference", None)
         reference_q2 = (theirs.pop("reference", None) or settings.electroweak.m_z) ** 2
         ours["theory.alpha_s"] = float(Qcd.from_settings(settings, {}).running_alpha_s(reference_q2))
     except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
         raise InputError(f"{path}: the theory recorded in this FK table cannot be read") from None
-    for name, value in ({"theory.q0_squared": _scales(grid)[0]} | theirs).items():
+    theirs = _stated_in_card(path, settings, theirs) | theirs
+    if not any_scale:
+        theirs["theory.q0_squared"] = _scales(grid)[0]
+    for name, value in theirs.items():
         expected = ours[name]
         if isinstance(value, int | float) and isinstance(expected, int | float):
             if math.isclose(value, expected, rel_tol=_TOLERANCE):
@@ -63,6 +70,18 @@ def check_fk_table(path: str, grid: Any, settings: TheorySettings) -> None:
             raise InputError(
                 f"{path}: this FK table has {quoted(value)} for {name}, but the card has {quoted(expected)}"
             )
+
+
+def _stated_in_card(path: str, settings: TheorySettings, recorded: dict[str, Any]) -> dict[str, Any]:
+    if settings.fk_tables:
+        return {f"theory.{key}": value for key, value in settings.fk_tables}
+    if absent := [key for key in FkTables.model_fields if f"theory.{key}" not in recorded]:
+        raise InputError(
+            f"{path}: this FK table holds for one theory, but does not record its {', '.join(absent)}. "
+            f"Look them up where it came from, and state them in the card as theory.fk_tables: "
+            f"{{{', '.join(f'{key}: …' for key in FkTables.model_fields)}}}"
+        )
+    return {}
 
 
 def _scales(grid: Any) -> Any:

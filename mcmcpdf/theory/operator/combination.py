@@ -26,6 +26,11 @@ class Combination:
     column: Array | None = None
     scale: Array | None = None
 
+    @property
+    def is_identity(self) -> bool:
+        """Whether the points are just the rows."""
+        return self.factor is None and np.array_equal(self.second, np.arange(len(self.second)))
+
     @cached_property
     def _paired(self) -> Array:
         return np.flatnonzero(self.operation != PLAIN)

@@ -50,6 +50,7 @@ class Qcd:
     lightest_nf: int
     q0_squared: float
     scale_ratio: float  # μ_R² / μ_F²
+    three_flavour_input: bool = False  # inputs without charm have three flavours, even above its threshold
 
     @classmethod
     def from_settings(cls, settings: TheorySettings, parameters: Mapping[str, Any]) -> "Qcd":
@@ -66,10 +67,12 @@ class Qcd:
             lightest_nf=settings.fixed_flavours or 3,
             q0_squared=settings.q0_squared,
             scale_ratio=(settings.renormalisation_scale / settings.factorisation_scale) ** 2,
+            three_flavour_input=settings.is_massive or settings.perturbative_charm,
         )
 
     @property
     def flavour_numbers(self) -> range:
+        """The numbers of active flavours that occur."""
         return range(self.lightest_nf, self.lightest_nf + len(self.thresholds) + 1)
 
     def threshold(self, nf: int) -> Any:
@@ -77,6 +80,7 @@ class Qcd:
         return self.thresholds[nf - 4]
 
     def active_flavours(self, q2: Any) -> Array:
+        """The number of flavours at each scale."""
         return sum(
             (q2 > threshold * _THRESHOLD_MARGIN for threshold in self.thresholds),
             np.full(np.shape(q2), self.lightest_nf),

@@ -1,15 +1,17 @@
-"""DGLAP evolution as matrices, solved exactly in x space with truncated kernels."""
+"""DGLAP evolution as matrices, solved exactly in x space with truncated kernels.
+
+In the variable ln a the equation is df/dln a = -(Σ aᵏ P⁽ᵏ⁾ / Σ aᵏ βₖ) ⊗ f.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
-from mcmcpdf.theory.flavours import FlavourMap, combination, input_channels
+from mcmcpdf.theory.flavours import FlavourMap, combination, heavier_than, input_channels
 from mcmcpdf.theory.qcd.constants import beta_coefficients
 from mcmcpdf.theory.qcd.coupling import Qcd
-from mcmcpdf.theory.qcd.matching import matching_terms
+from mcmcpdf.theory.qcd.matching import match_down, match_up, matching_terms
 from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.qcd.splitting import splitting_matrices
 from mcmcpdf.theory.xspace.grid import Grid, lagrange_weights
@@ -32,6 +34,7 @@ class _FixedFlavours:
 
     def __init__(self, qcd: Qcd, grid: Grid, nf: int, q2: float, start: Array) -> None:
         self.qcd, self.nf, self.start = qcd, nf, start
+        self._inactive = heavier_than(nf)
         self._origin = np.log(qcd.coupling(q2 * qcd.scale_ratio, nf))
         self._betas = beta_coefficients(nf, qcd.loops)
         self._powers = _powers_of_the_coupling(nf, qcd.loops, np.log(qcd.scale_ratio))
@@ -79,11 +82,14 @@ class _FixedFlavours:
         evolution = FlavourMap.from_sectors(
             self.nf, *(np.tensordot(weights, sector, 1) for sector in sectors)
         )
-        return evolution.push(self.start if values is None else values @ self.start)
+        start = self.start if values is None else values @ self.start
+        pdfs = evolution.push(start)
+        pdfs[self._inactive] = start[self._inactive]
+        return pdfs
 
     def pull(self, rows: Array, q2: Array) -> Array:
         steps, weights = self._stencils(q2)
-        at_start = np.zeros_like(rows)
+        at_start = rows * self._inactive[:, None, None]
         for step in np.unique(steps):
             points, places = np.nonzero(steps == step)
             evolution = FlavourMap.from_sectors(self.nf, *self._sectors(step))
@@ -92,30 +98,48 @@ class _FixedFlavours:
 
 
 class Evolution:
-    """PDFs at any factorisation scale as linear functions of the F = flavours × nodes input values.
+    """PDFs at any factorisation scale as linear functions of `size` amounts, such as the input's node values.
 
-    The PDFs with `nf` flavours are matched at the thresholds and then continued to any scale.
+    The PDFs with `nf` flavours are matched at the thresholds and then continued to any scale. A quark that is
+    not active does not evolve. It is zero, but for intrinsic charm (Ball et al., arXiv:1510.00009).
     """
 
-    def __init__(self, qcd: Qcd, grid: Grid, inputs: Sequence[str] = DEFAULT_FLAVOURS) -> None:
-        self.qcd, self.grid, self.inputs = qcd, grid, tuple(inputs)
-        self.size = len(inputs) * grid.size
-        self._input_nf = int(qcd.active_flavours(qcd.q0_squared))
-        start = np.kron(input_channels(inputs)[:, :, None], np.eye(grid.size))
-        self._regions = {self._input_nf: _FixedFlavours(qcd, grid, self._input_nf, qcd.q0_squared, start)}
+    def __init__(self, qcd: Qcd, grid: Grid, nf: int, start: Array, has_intrinsic_charm: bool) -> None:
+        """`start` (CHANNELS, size, nodes) holds the PDFs with `nf` flavours at `qcd.q0_squared`."""
+        self.qcd, self.grid, self.size = qcd, grid, start.shape[1]
+        self.has_intrinsic_charm, self._input_nf = has_intrinsic_charm, nf
+        self._regions = {nf: _FixedFlavours(qcd, grid, nf, qcd.q0_squared, start)}
+
+    @classmethod
+    def of_inputs(cls, qcd: Qcd, grid: Grid, flavours: Sequence[str]) -> "Evolution":
+        """The evolution of the F = flavours × nodes values of the input PDFs."""
+        has_charm = "c" in flavours
+        nf = 3 if qcd.three_flavour_input and not has_charm else int(qcd.active_flavours(qcd.q0_squared))
+        start = np.kron(input_channels(flavours)[:, :, None], np.eye(grid.size))
+        return cls(qcd, grid, nf, start, has_charm)
 
     def _region(self, nf: int) -> _FixedFlavours:
         if nf not in self._regions:
-            # Going down, the matching is inverted to its order and the heavy quark is dropped.
-            direction = 1 if nf > self._input_nf else -1
-            upper = max(nf, nf - direction)
+            is_up = nf > self._input_nf
+            upper, source = (nf, nf - 1) if is_up else (nf + 1, nf + 1)
             q2 = self.qcd.threshold(upper)
-            pdfs = self._region(nf - direction).pdfs(q2)
-            a = self.qcd.coupling(q2 * self.qcd.scale_ratio, upper)
+            pdfs = self._region(source).pdfs(q2)
+            a = float(self.qcd.coupling(q2 * self.qcd.scale_ratio, upper))
+            is_intrinsic = self.has_intrinsic_charm and upper == 4
             terms = matching_terms(self.grid, upper - 1, self.qcd.loops)
-            pdfs += direction * sum(a**power * term.push(pdfs) for power, term in terms.items())
+            if is_up:
+                pdfs = match_up(terms, a, pdfs)
+            elif is_intrinsic:
+                pdfs = match_down(terms, a, pdfs)
+            else:
+                light = ~heavier_than(nf)[:, None, None]
+                pdfs = light * match_down(terms, a, light * pdfs)
             self._regions[nf] = _FixedFlavours(self.qcd, self.grid, nf, q2, pdfs)
         return self._regions[nf]
+
+    def coupling(self, q2: Array, nf: int) -> Array:
+        """a = α_s / 4π with `nf` flavours."""
+        return self.qcd.coupling(q2, nf)
 
     def pdfs(
         self, flavours: Sequence[str | int], q2: float, nf: int | None = None, values: Array | None = None

@@ -1,7 +1,8 @@
-"""Two-loop matching of PDFs at a pole mass: f⁽ⁿ⁺¹⁾ = (1 + a² A) f⁽ⁿ⁾.
+"""Matching of PDFs at a pole mass: f⁽ⁿ⁺¹⁾ = (1 + a A⁽¹⁾ + a² A⁽²⁾) f⁽ⁿ⁾.
 
-Buza, Matiounine, Smith and van Neerven, hep-ph/9612398, appendix B. The gluon to heavy quark element is
-Vogt's parametrisation, hep-ph/0408244.
+A⁽²⁾ is from Buza, Matiounine, Smith and van Neerven, hep-ph/9612398, eqs. B.1, B.4, B.5 and B.7; in place of
+their eq. B.3 for a gluon to a heavy quark stands Vogt's parametrisation, hep-ph/0408244. A⁽¹⁾ is from Ball et
+al., arXiv:1510.00009, eqs. 20a and 20b.
 """
 
 from functools import lru_cache
@@ -25,6 +26,7 @@ def _nielsen_s12(log: Array) -> Array:
 
 
 def matching_kernels(fraction: Fraction) -> dict[str, Kernel]:
+    """The elements of A⁽¹⁾ and A⁽²⁾, named by the parton that results and the one that it comes from."""
     z, zb, l0, l1 = fraction
     dilogarithm = spence(z)  # Li₂(1 - z)
     # fmt: off
@@ -49,6 +51,8 @@ def matching_kernels(fraction: Fraction) -> dict[str, Kernel]:
     # fmt: on
     soft = TR * 224 / 27 / zb
     return {
+        "hh": Kernel(singular=-2 * CF * (1 + z**2) / zb * (2 * l1 + 1)),
+        "gh": Kernel(-2 * CF * (1 + zb**2) / z * (2 * l0 + 1)),
         "qq": Kernel(CF * TR * qq, CF * soft, CF * TR * (40 / 9 * ZETA2 - 8 / 3 * ZETA3 + 73 / 18)),
         "hq": Kernel(CF * TR * hq),
         "hg": Kernel(hg, delta=-0.006),
@@ -63,8 +67,15 @@ def _matrices(grid: Grid) -> dict[str, Array]:
     return {name: quadrature.matrix(kernel) for name, kernel in matching_kernels(quadrature.fraction).items()}
 
 
-def matching_map(grid: Grid, light: int) -> FlavourMap:
-    """A, for the quark that joins `light` others."""
+def _from_heavy_quark(grid: Grid, light: int) -> FlavourMap:
+    """A⁽¹⁾, for the quark that joins `light` others. It acts only on an intrinsic quark."""
+    matrices = _matrices(grid)
+    heavy = np.column_stack([PLUS[:, light], MINUS[:, light]])
+    return FlavourMap.from_terms([(heavy, heavy, matrices["hh"]), (GLUON, heavy[:, :1], matrices["gh"])])
+
+
+def _from_light_partons(grid: Grid, light: int) -> FlavourMap:
+    """A⁽²⁾, for the quark that joins `light` others."""
     matrices = _matrices(grid)
     quarks = np.hstack([PLUS[:, :light], MINUS[:, :light]])
     sigma, heavy = PLUS[:, :light].sum(axis=1, keepdims=True), PLUS[:, light : light + 1]
@@ -79,7 +90,22 @@ def matching_map(grid: Grid, light: int) -> FlavourMap:
     )
 
 
-def matching_terms(grid: Grid, light: int, loops: int) -> dict[int, FlavourMap]:
-    """The terms of the matching by their power of a, for evolution with `loops` loops. None is below a²."""
-    makers = up_to((None, None, matching_map), loops, "the PDFs' matching")
-    return {power: make(grid, light) for power, make in enumerate(makers) if make}
+def matching_terms(grid: Grid, light: int, loops: int) -> list[FlavourMap]:
+    """A⁽¹⁾, A⁽²⁾, … as far as evolution with `loops` loops needs them."""
+    makers = up_to((_from_heavy_quark, _from_light_partons), loops - 1, "the corrections to the matching")
+    return [make(grid, light) for make in makers]
+
+
+def match_up(terms: list[FlavourMap], a: float, pdfs: Array) -> Array:
+    """The PDFs just above a threshold, from those just below."""
+    return pdfs + sum(a**power * term.push(pdfs) for power, term in enumerate(terms, 1))
+
+
+def match_down(terms: list[FlavourMap], a: float, pdfs: Array) -> Array:
+    """The inverse of `match_up`, expanded to the same order: 1 - a A⁽¹⁾ + a² (A⁽¹⁾ A⁽¹⁾ - A⁽²⁾)."""
+    series = [pdfs]
+    for _ in terms:
+        series.append(
+            -np.sum([term.push(lower) for term, lower in zip(terms, series[::-1], strict=False)], 0)
+        )
+    return np.tensordot(a ** np.arange(len(series)), series, 1)
