@@ -10,7 +10,7 @@ from mcmcpdf.card.compare import NOT_OF_THE_MODEL, matches
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.building import card_job
-from mcmcpdf.run.collector import check_chains, with_basis_error
+from mcmcpdf.run.collector import check_merged
 from mcmcpdf.run.networks import network_contents
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room
@@ -58,7 +58,7 @@ def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrit
         require_room(output, len(chains.names), len(chains.chains), chains.draws, count)
         best = min(results, key=lambda result: result.fit.chi2)
         with session.phase("checks", saved=False) as map:
-            checks = check_chains(chains, best.fit, None, map)
+            checks = check_merged(chains, results, best, session.pool.size, map)
         if longer := [str(result.path) for result in results if result.cut + result.draws > chains.draws]:
             session.progress.say(f"note: using only the first {chains.draws:,} draws of {', '.join(longer)}")
         contents = Contents(
@@ -69,7 +69,7 @@ def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrit
             target_ess=None,
             chains=chains,
             replicas=replicas,
-            checks=with_basis_error(checks, max(result.basis_error for result in results)),
+            checks=checks,
             records={"data": best.data, "state": best.state, "fit": best.fit},
         )
         folder.begin()

@@ -3,15 +3,13 @@
 import math
 from functools import partial
 
-import numpy as np
-
-from mcmcpdf.analysis import Verdict, enough_replicas
 from mcmcpdf.fitting.network_replicas import NETWORK_BLOCK, network_centre, train_replicas
 from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.run.collector import check_networks
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.job import Job
-from mcmcpdf.store.result import Checks, ReplicaTable
+from mcmcpdf.store.result import ReplicaTable
 from mcmcpdf.store.writer import Contents, write_result
 
 
@@ -36,15 +34,6 @@ def network_contents(
     good = replicas.converged
     mean = posterior.predictions(replicas.theta[good] if good.any() else replicas.centre).mean(axis=0)[None]
     chi2 = float(posterior.likelihood.evaluate(mean, posterior.values - mean, False)[0][0])
-    passed = enough_replicas(good)
-    message = (
-        f"Trained: {good.sum():,} of {len(good):,} networks passed their checks."
-        if passed
-        else f"Only {good.sum():,} of {len(good):,} networks reached the expected χ² and stayed "
-        "smooth, so the bands cannot be trusted. Raise pdfs.network.patience and max_steps, or change the "
-        "exponents."
-    )
-    verdict = Verdict(passed, () if passed else ("replicas",), (message,), None, np.nan, np.nan)
     return Contents(
         card=posterior.card,
         job=job,
@@ -53,6 +42,6 @@ def network_contents(
         target_ess=None,
         chains=None,
         replicas=replicas,
-        checks=Checks(verdict, {}, cut=0, acceptance=np.nan, divergent=0, basis_error=np.nan),
+        checks=check_networks(posterior, replicas),
         records={"data": posterior.data, "state": posterior.state, "mean_chi2": chi2},
     )

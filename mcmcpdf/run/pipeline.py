@@ -9,11 +9,10 @@ from mcmcpdf.card import Card
 from mcmcpdf.errors import InputError
 from mcmcpdf.fitting.chains import tune
 from mcmcpdf.fitting.minima import Fit
-from mcmcpdf.fitting.refinement import basis_error, likely_points
+from mcmcpdf.fitting.refinement import likely_points
 from mcmcpdf.fitting.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior, read_data
-from mcmcpdf.run.collector import some_draws, with_basis_error
 from mcmcpdf.run.former_defaults import as_started
 from mcmcpdf.run.networks import run_networks
 from mcmcpdf.run.parallel.session import Session
@@ -62,7 +61,7 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
             target_ess=target_ess,
             chains=chains,
             replicas=replicas,
-            checks=with_basis_error(checks, basis_error(posterior, some_draws(chains, checks.cut))),
+            checks=checks,
             records={"data": data, "state": posterior.state, "fit": fit},
         )
         write_result(folder.result, contents, session.pool.together)

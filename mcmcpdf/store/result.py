@@ -26,6 +26,7 @@ from mcmcpdf.store.job import Job
 from mcmcpdf.upgrade import FORMAT_VERSION
 
 if TYPE_CHECKING:  # A record's module is imported when the record is read.
+    from mcmcpdf.fitting.minima import Fit
     from mcmcpdf.model.posterior import PosteriorState
 
 RESULT_NAME = "result.h5"
@@ -54,7 +55,7 @@ class ReplicaTable:
 class Checks:
     """What the collector found. Without chains there are no estimates, and the acceptance is NaN."""
 
-    verdict: Any
+    verdict: Verdict
     estimates: dict[str, Estimate]  # for each parameter and for chi2
     cut: int
     acceptance: float
@@ -120,7 +121,7 @@ class StoredResult:
         return self.record("state")
 
     @cached_property
-    def fit(self) -> Any:
+    def fit(self) -> "Fit | None":
         """None for a run that has replicas only."""
         return self.record("fit")
 

@@ -31,3 +31,11 @@ def test_runs_of_different_models_are_not_merged(reference, tmp_path):
     job = run("merge", reference, tmp_path / "other", "-o", tmp_path / "merged")
     assert job.returncode == 2
     assert "theory.alpha_s" in job.stderr
+
+
+def test_a_merge_that_a_short_run_spoils_names_that_run(reference, tmp_path):
+    card = tiny_card(tmp_path, seed=2, sampler={"chains": 4, "draws": 20}, replicas={"count": 0})
+    run("run", card, "-o", tmp_path / "short")
+    job = run("merge", reference, tmp_path / "short", "-o", tmp_path / "merged")
+    assert job.returncode == 3
+    assert f"leave out {tmp_path / 'short'} (20 draws)" in job.stdout
