@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mcmcpdf.card.input_pdfs import KIND_KEYS
 from mcmcpdf.card.section import CardText
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import MEGABYTE, parse_number
@@ -18,7 +19,6 @@ MAX_CARD_ENTRIES = 20_000
 MAX_EXTENDED = 20
 
 _INTEGER = re.compile(r"[-+]?[0-9]{1,40}")
-_PDF_KINDS = {"network", "gaussian_process", "lhapdf"}  # Without one of these keys, `pdfs` lists terms.
 
 
 class CardTree:
@@ -98,7 +98,7 @@ class CardTree:
 
 def _is_other_kind(old: dict[str, Any], new: dict[str, Any]) -> bool:
     """`member` alone, for one, changes a published set and names no new kind."""
-    kind, named = old.keys() & _PDF_KINDS, new.keys() & _PDF_KINDS
+    kind, named = old.keys() & KIND_KEYS, new.keys() & KIND_KEYS
     lists_terms = any(isinstance(entry, dict | list) for entry in new.values())
     return named != kind if named or lists_terms else False
 

@@ -24,7 +24,7 @@ VARIATIONS = "variations"
 MAX_VARIATIONS = 100
 
 _LISTED_KEYS = 3
-_LEADING_PLACE = re.compile(r"(\w+(?:\.\w+|\[\d+\])+):? ")
+_LEADING_PLACE = re.compile(r"(pdfs(?:\.[^.:]+)+(?=:)|\w+(?:\.\w+|\[\d+\])+):? ")
 _CAUSES = {
     "model_type": "should be a mapping of keys to values",
     "model_attributes_type": "should be a mapping such as {kind: normal, mean: 0, sd: 1}",
@@ -112,7 +112,7 @@ def _steps(error: ErrorDetails) -> tuple[str | int, ...]:
         return (*error["loc"], error["ctx"]["key"])
     # Checks across sections start their message with the place.
     if not error["loc"] and (match := _LEADING_PLACE.match(_cause(error))):
-        return tuple(int(step) if step.isdecimal() else step for step in re.findall(r"\w+", match[1]))
+        return tuple(int(step) if step.isdecimal() else step for step in re.findall(r"[^.\[\]]+", match[1]))
     return error["loc"]
 
 

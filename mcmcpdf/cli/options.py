@@ -14,6 +14,7 @@ _LONGEST_SECONDS = 1e8
 
 
 def positive(text: str) -> float:
+    """A finite number above zero."""
     if not 0 < float(text) < math.inf:
         raise ValueError(text)
     return float(text)
@@ -52,4 +53,5 @@ def json_text(value: Any) -> str:
 
 
 def print_json(value: Any) -> None:
+    """A command's whole output under --json."""
     print(json_text(value))

@@ -56,7 +56,7 @@ def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrit
         job = dataclasses.replace(model, targets={**targets, "replicas.count": count})
         folder = session.use_folder(output, job, overwrite)
         require_room(output, len(chains.names), len(chains.chains), chains.draws, count)
-        best = min(results, key=lambda result: result.fit.chi2)
+        best = min(results, key=lambda result: result.required_fit.chi2)
         with session.phase("checks", saved=False) as map:
             checks = check_merged(chains, results, best, session.pool.size, map)
         if longer := [str(result.path) for result in results if result.cut + result.draws > chains.draws]:

@@ -14,6 +14,7 @@ from mcmcpdf.store.writer import Contents, write_result
 
 
 def run_networks(session: Session, folder: Folder, posterior: Posterior) -> None:
+    """Train the network on the real data and on each replica, and write the result."""
     count = posterior.card.replicas.count
     centre = session.remember("fit", lambda _: network_centre(posterior), saved=False)
     with session.phase("replicas", unit="blocks") as map:

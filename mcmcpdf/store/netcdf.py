@@ -4,6 +4,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+from numpy.typing import DTypeLike
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.records import pack
@@ -13,16 +14,20 @@ _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable."
 
 
 def add_dimension(group: h5py.Group, name: str, labels: Array | tuple[str, ...]) -> None:
+    """A dimension with these coordinate values."""
     values = np.array(labels, h5py.string_dtype()) if isinstance(labels, tuple) else labels
     group.create_dataset(name, data=values).make_scale(name)
 
 
 def add_variable(group: h5py.Group, name: str, dimensions: tuple[str, ...], values: Array) -> None:
+    """An array along dimensions that the group already has."""
     values = np.asarray(values)
     reserve_variable(group, name, dimensions, values.dtype)[...] = values
 
 
-def reserve_variable(group: h5py.Group, name: str, dimensions: tuple[str, ...], kind: Any) -> h5py.Dataset:
+def reserve_variable(
+    group: h5py.Group, name: str, dimensions: tuple[str, ...], kind: DTypeLike
+) -> h5py.Dataset:
     """Space in the file that any rank can fill later. Booleans follow xarray: bytes, marked as boolean."""
     settings = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     settings.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)

@@ -27,6 +27,7 @@ from mcmcpdf.upgrade import FORMAT_VERSION
 
 if TYPE_CHECKING:  # A record's module is imported when the record is read.
     from mcmcpdf.fitting.minima import Fit
+    from mcmcpdf.fitting.replicas import Replicas
     from mcmcpdf.model.posterior import PosteriorState
 
 RESULT_NAME = "result.h5"
@@ -44,7 +45,9 @@ class ReplicaTable:
     centre: Array  # the same kind of fit, to the real data
 
     @classmethod
-    def joined(cls, parts: Sequence[Any], centre: Array, count: int | None = None) -> Self:
+    def joined(
+        cls, parts: "Sequence[Replicas | ReplicaTable]", centre: Array, count: int | None = None
+    ) -> Self:
         """The first `count` rows of several tables, or of blocks with the same fields."""
         fields = ("theta", "chi2", "converged", "attempts")
         columns = (np.concatenate([getattr(part, name) for part in parts])[:count] for name in fields)
@@ -121,9 +124,16 @@ class StoredResult:
         return self.record("state")
 
     @cached_property
-    def fit(self) -> "Fit | None":
+    def fit(self) -> Any:
         """None for a run that has replicas only."""
         return self.record("fit")
+
+    @property
+    def required_fit(self) -> "Fit":
+        """The fit, which every run with chains has."""
+        if self.fit is None:
+            raise InputError(f"{self.path} has replicas only, and no fit")
+        return self.fit
 
     @property
     def best_parameters(self) -> Array:
@@ -132,6 +142,7 @@ class StoredResult:
 
     @cached_property
     def checks(self) -> Checks:
+        """The verdict and the estimates. The properties below are short for its fields."""
         return self.record("checks")
 
     @property
@@ -156,6 +167,7 @@ class StoredResult:
 
     @cached_property
     def replicas(self) -> ReplicaTable | None:
+        """None for a run without replicas."""
         if "replicas" not in self._file:
             return None
         stats = self._file["replica_stats"]
@@ -180,6 +192,7 @@ class StoredResult:
         return np.stack([self.samples(name, uncut) for name in self.names], axis=-1)
 
     def column(self, column: str, uncut: bool, chains: slice = slice(None)) -> Array:
+        """Some chains of a variable, by its path in the file."""
         values = self._file[column][chains]
         if uncut and self.cut:
             values = np.concatenate([self._file[CUT_PREFIX + column][chains], values], axis=1)

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import h5py
 import numpy as np
 
+from mcmcpdf.analysis import Estimate
 from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.card.published import PublishedCard
@@ -22,6 +23,9 @@ from mcmcpdf.store.job import Job
 from mcmcpdf.store.netcdf import add_dimension, add_record, add_variable, reserve_variable
 from mcmcpdf.store.result import CUT_PREFIX, Checks, ReplicaTable
 from mcmcpdf.upgrade import FORMAT_VERSION
+
+if TYPE_CHECKING:
+    from mcmcpdf.fitting.minima import Fit
 
 _BYTES_AT_ONCE = 50_000_000
 _PACKAGES = ("mcmcpdf", "numpy", "scipy", "iminuit", "h5py", "mpi4py", "schwimmbad", "nnpdf-data", "pineappl")
@@ -123,7 +127,7 @@ def _reserve_draws(file: h5py.File, prefix: str, chains: ChainTable, draws: int)
         reserve_variable(file[group], name, ("chain", "draw"), kind)
 
 
-def _add_diagnostics(group: h5py.Group, estimates: dict[str, Any]) -> None:
+def _add_diagnostics(group: h5py.Group, estimates: dict[str, Estimate]) -> None:
     add_dimension(group, "quantity", tuple(estimates))
     for field, value in vars(estimates["chi2"]).items():
         if isinstance(value, float):
@@ -142,7 +146,7 @@ def _add_replicas(file: h5py.File, names: tuple[str, ...], replicas: ReplicaTabl
     add_variable(stats, "centre", ("parameter",), replicas.centre)
 
 
-def _add_fit(group: h5py.Group, names: tuple[str, ...], fit: Any) -> None:
+def _add_fit(group: h5py.Group, names: tuple[str, ...], fit: "Fit") -> None:
     add_dimension(group, "parameter", names)
     add_dimension(group, "other_parameter", names)
     add_variable(group, "value", ("parameter",), fit.values)

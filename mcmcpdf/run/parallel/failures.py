@@ -9,6 +9,8 @@ from mcmcpdf.errors import InputError
 
 
 class ExitCode(IntEnum):
+    """As docs/commands.md lists them. 75 is EX_TEMPFAIL of sysexits.h."""
+
     DONE = 0
     FAILURE = 1
     BAD_INPUT = 2

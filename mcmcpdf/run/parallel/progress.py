@@ -86,6 +86,7 @@ class Progress:
 
 
 def line_of(status: Status) -> str:
+    """A status as a line of a log, or as the text beside a bar."""
     if not status.total:
         return status.phase
     left = "" if status.seconds_left is None else f", {timedelta(seconds=round(status.seconds_left))} left"

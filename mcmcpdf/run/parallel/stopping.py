@@ -30,6 +30,7 @@ def request_stop(reason: str) -> None:
 
 
 def stop_reason() -> str | None:
+    """What asked for a stop, if anything has."""
     return _reason
 
 
@@ -39,11 +40,13 @@ def seconds_left() -> float:
 
 
 def raise_if_stopping() -> None:
+    """Call this wherever work can be resumed from."""
     if _reason:
         raise Stopped(_reason)
 
 
 def catch_signals() -> None:
+    """From now on, a signal asks for a stop instead of ending the process."""
     for number in _SIGNALS:
         signal.signal(number, _handle)
         # Python drops its handlers before MPI is finalised, and a late signal would then kill the rank.
