@@ -113,6 +113,11 @@ class Quantities:
             values[:, self._kinds == kind] = source[:, self._columns[self._kinds == kind]]
         return values
 
+    def pdf_values(self, rows: Array) -> dict[str, float]:
+        """The PDF values by name, from what `operator` gives for any input."""
+        located = zip(self.names, self._kinds, self._columns, strict=True)
+        return {name: float(rows[column]) for name, kind, column in located if kind == 2}
+
     def each(self, theta: Array, indices: Array) -> tuple[Array, Array]:
         """The value (n,) and gradient (n, d) of quantity indices[i] at theta[i]."""
         values, gradient = np.empty(len(theta)), np.empty_like(theta)
