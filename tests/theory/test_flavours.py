@@ -80,13 +80,15 @@ def test_perturbative_charm_is_the_same_from_any_starting_scale_and_as_an_input(
     expected, evolution = toy.predict(low, data), toy.make_evolution(low.theory, 0.99e-3)
 
     def at_start(flavours, nf):
-        return lambda _: evolution.pdfs(flavours, 2.7, nf, toy.node_values(evolution.grid.x))
+        """NNLO evolution makes s and c differ a little from their antiquarks, which these inputs cannot."""
+        others = [f"{name}bar" if name in ("s", "c") else name for name in flavours]
+        values = toy.node_values(evolution.grid.x)
+        return lambda _: sum(evolution.pdfs(names, 2.7, nf, values) for names in (flavours, others)) / 2
 
     high = toy.make_card(**theory, **ABOVE_CHARM)
     np.testing.assert_allclose(toy.predict(high, data, at_start(DEFAULT_FLAVOURS, 3)), expected, rtol=1e-4)
     fitted = toy.make_card(pdfs=CHARM, **theory | {"perturbative_charm": False}, **ABOVE_CHARM)
-    # The matching is inverted only to its order.
-    np.testing.assert_allclose(toy.predict(fitted, data, at_start(list(CHARM), 4)), expected, rtol=3e-3)
+    np.testing.assert_allclose(toy.predict(fitted, data, at_start(list(CHARM), 4)), expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("scheme", ["FONLL-A", "FONLL-C"])

@@ -11,7 +11,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.theory.flavours import FlavourMap, combination, heavier_than, input_channels
 from mcmcpdf.theory.qcd.constants import beta_coefficients
 from mcmcpdf.theory.qcd.coupling import Qcd
-from mcmcpdf.theory.qcd.matching import match_down, match_up, matching_terms
+from mcmcpdf.theory.qcd.matching import match_down, match_down_to_intrinsic, match_up, matching_terms
 from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.qcd.splitting import splitting_matrices
 from mcmcpdf.theory.xspace.grid import Grid, lagrange_weights
@@ -130,7 +130,7 @@ class Evolution:
             if is_up:
                 pdfs = match_up(terms, a, pdfs)
             elif is_intrinsic:
-                pdfs = match_down(terms, a, pdfs)
+                pdfs = match_down_to_intrinsic(terms, a, pdfs)
             else:
                 light = ~heavier_than(nf)[:, None, None]
                 pdfs = light * match_down(terms, a, light * pdfs)

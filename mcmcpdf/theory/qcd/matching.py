@@ -17,6 +17,8 @@ from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.xspace.convolution import Fraction, Kernel, gauss_legendre, node_quadrature
 from mcmcpdf.theory.xspace.grid import Grid
 
+_INVERSION_STEPS = 8  # each gains a digit or more
+
 
 def _nielsen_s12(log: Array) -> Array:
     """S₁₂(1 - z) = ∫ ds s² / 2(eˢ - 1) from 0 to -ln z."""
@@ -102,10 +104,22 @@ def match_up(terms: list[FlavourMap], a: float, pdfs: Array) -> Array:
 
 
 def match_down(terms: list[FlavourMap], a: float, pdfs: Array) -> Array:
-    """The inverse of `match_up`, expanded to the same order: 1 - a A⁽¹⁾ + a² (A⁽¹⁾ A⁽¹⁾ - A⁽²⁾)."""
-    series = [pdfs]
+    """The inverse of `match_up` to its order, for PDFs whose heavy quark is to be dropped."""
+    return pdfs - sum(a**power * term.push(pdfs) for power, term in enumerate(terms, 1))
+
+
+def match_down_to_intrinsic(terms: list[FlavourMap], a: float, pdfs: Array) -> Array:
+    """The inverse of `match_up`, which leaves an intrinsic heavy quark.
+
+    A⁽²⁾ is inverted exactly, so that a quark that is purely perturbative leaves none. A⁽¹⁾ is inverted to the
+    order of the matching, since it grows as ln²(1 - z), and 1 + a A⁽¹⁾ has no stable inverse.
+    """
+    below = pdfs
+    for second in terms[1:2]:
+        for _ in range(_INVERSION_STEPS):
+            below = pdfs - a**2 * second.push(below)
+    result = power = below
     for _ in terms:
-        series.append(
-            -np.sum([term.push(lower) for term, lower in zip(terms, series[::-1], strict=False)], 0)
-        )
-    return np.tensordot(a ** np.arange(len(series)), series, 1)
+        power = -a * terms[0].push(power)
+        result = result + power
+    return result
