@@ -6,33 +6,18 @@ from typing import TYPE_CHECKING, Any
 from mcmcpdf.errors import InputError
 
 if TYPE_CHECKING:
-    from mcmcpdf.analysis import estimate, interval
-    from mcmcpdf.fitting.from_card import Posterior
-    from mcmcpdf.studies.closure.experiments import closure
-    from mcmcpdf.studies.closure.plan import Plan
-    from mcmcpdf.studies.closure.pseudo_data import Fault
-    from mcmcpdf.studies.ensemble import Ensemble
-    from mcmcpdf.studies.loading import load
-    from mcmcpdf.studies.methods.comparison import Comparison
-    from mcmcpdf.studies.published.pdf_set import LhapdfSet
-    from mcmcpdf.studies.result import Result
-    from mcmcpdf.studies.reweighting import reweight
-
-__all__ = [
-    "Comparison",
-    "Ensemble",
-    "Fault",
-    "InputError",
-    "LhapdfSet",
-    "Plan",
-    "Posterior",
-    "Result",
-    "closure",
-    "estimate",
-    "interval",
-    "load",
-    "reweight",
-]
+    from mcmcpdf.analysis import estimate as estimate
+    from mcmcpdf.analysis import interval as interval
+    from mcmcpdf.fitting.from_card import Posterior as Posterior
+    from mcmcpdf.studies.closure.experiments import closure as closure
+    from mcmcpdf.studies.closure.plan import Plan as Plan
+    from mcmcpdf.studies.closure.pseudo_data import Fault as Fault
+    from mcmcpdf.studies.ensemble import Ensemble as Ensemble
+    from mcmcpdf.studies.loading import load as load
+    from mcmcpdf.studies.methods.comparison import Comparison as Comparison
+    from mcmcpdf.studies.published.pdf_set import LhapdfSet as LhapdfSet
+    from mcmcpdf.studies.result import Result as Result
+    from mcmcpdf.studies.reweighting import reweight as reweight
 
 # Imported on first use, so that commands start at once and can set the number of BLAS threads first.
 _MODULES = {
@@ -49,6 +34,8 @@ _MODULES = {
     "load": "studies.loading",
     "reweight": "studies.reweighting",
 }
+__all__ = ["InputError"]
+__all__ += list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

@@ -37,7 +37,7 @@ CardFile = Annotated[Path, typer.Argument(metavar="CARD", help="The run card.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a run.")]
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Delete DIR's result and checkpoints first.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Delete DIR's result, checkpoints and reports.")]
 TimeLimit = Annotated[
     float | None,
     typer.Option(

@@ -8,9 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mcmcpdf.errors import InputError
 from mcmcpdf.run.parallel.pool import Pool, Task
 
 VARIABLE = "MCMCPDF_TIMINGS"
+
+_LINE_START = b'{"phase"'
 
 
 class Timings:
@@ -22,10 +25,13 @@ class Timings:
     def __init__(self, path: Path) -> None:
         self._path, self._phase = path, "starting"
         self._logged = 0.0  # of this process's CPU time
+        if path.exists() and not _LINE_START.startswith(path.read_bytes()[: len(_LINE_START)]):
+            raise InputError(f"{path} exists and is no log of timings: name another file in {VARIABLE}")
         path.write_text("")
 
     @classmethod
     def if_asked(cls) -> "Timings | None":
+        """A new log, if the environment names a file for it."""
         return cls(Path(path)) if (path := os.environ.get(VARIABLE)) else None
 
     def enter(self, phase: str) -> None:
