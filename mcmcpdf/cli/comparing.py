@@ -31,32 +31,39 @@ def compare(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Instead of DIR/compare.html.")
     ] = None,
+    illustrations: Annotated[
+        bool,
+        typer.Option("--illustrations", help="Add the examples of the envelope and of d'Agostini's bias."),
+    ] = False,
     json: Json = False,
 ) -> None:
     """Print every method's uncertainties and draw them in DIR/compare.html, with or without mpirun."""
     with open_session(preload="mcmcpdf.output.comparison.sections") as session:
-        from mcmcpdf import Comparison, load
-        from mcmcpdf.output.comparison.sections import as_text, sections
-        from mcmcpdf.output.page.section import Subject
-        from mcmcpdf.output.page.writing import refuse_to_replace, write_report
+        from mcmcpdf.output.comparison.sections import sections
+        from mcmcpdf.output.page.section import as_text
+        from mcmcpdf.output.page.writing import check_destination, write_page
+        from mcmcpdf.output.text.comparison import comparison_json
+        from mcmcpdf.studies.methods.comparison import Comparison
         from mcmcpdf.studies.methods.findings import Findings
+        from mcmcpdf.studies.result import load
 
         if len(folders) > MOST_RUNS or not accuracy > 0:
             raise InputError(f"compare takes at most {MOST_RUNS} runs, and an --accuracy that is a number")
         runs = dict(zip(run_labels(folders), map(load, folders), strict=True))
         (name, result), *others = runs.items()
-        refuse_to_replace(path := output or result.stored.path.with_name("compare.html"))
+        path = output or result.stored.path.with_name("compare.html")
+        check_destination(path, [run.stored.path for run in runs.values()])
         with session.phase("methods", saved=False) as spread:
             findings = Findings(
                 Comparison(result, quantity or (), q2, tolerance, spread), dict(others), accuracy
             )
-            page = sections(findings)
+            page = sections(findings, illustrations)
         if json:
-            print_json(findings.as_json())
+            print_json(comparison_json(findings))
         else:
             print(as_text(page))
         with session.phase("figures", saved=False) as spread:
-            write_report(Subject(name, result), path, spread, [lambda _, each=each: each for each in page])
+            write_page(name, page, path, spread)
         session.progress.say(f"Wrote {path}")
     if failed := [name for name, run in runs.items() if not run.verdict.converged]:
         typer.echo(f"These runs failed their checks: {', '.join(failed)}. `summary` says why.", err=True)

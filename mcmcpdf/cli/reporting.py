@@ -1,6 +1,5 @@
 """`report`: the HTML page of a run."""
 
-import gc
 import os
 from pathlib import Path
 from typing import Annotated, Literal
@@ -12,7 +11,6 @@ from mcmcpdf.errors import InputError
 from mcmcpdf.run.parallel.failures import ExitCode
 
 MOST_OVERLAYS = 6  # with more, the bands cannot be told apart
-MOST_PAINTERS = 4
 
 
 def report(
@@ -32,36 +30,52 @@ def report(
     interval: Annotated[
         Literal["equal-tailed", "mode", "highest-density"], typer.Option(help="The kind of 68% band.")
     ] = "equal-tailed",
+    label: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A name in the legends; repeat it for the runs and then the sets."),
+    ] = None,
+    x_range: Annotated[
+        tuple[float, float], typer.Option(metavar="LOW HIGH", help="Of the PDF figures, from 1e-7 to 1.")
+    ] = (1e-4, 1),
+    ratio_range: Annotated[
+        tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="Of the ratios of PDFs.")
+    ] = None,
 ) -> None:
     """Write DIR/report.html, and each of its figures as PDF and CSV."""
-    import multiprocessing
-    from concurrent.futures import ProcessPoolExecutor
+    from mcmcpdf.output.painters import painters
 
-    sets = lhapdf or []
-    if len(folders) - 1 + len(sets) > MOST_OVERLAYS:
+    if len(folders) - 1 + len(lhapdf or ()) > MOST_OVERLAYS:
         raise InputError(f"a report can overlay at most {MOST_OVERLAYS} runs and sets")
-    count = min(MOST_PAINTERS, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 2)
-    with ProcessPoolExecutor(count, multiprocessing.get_context("spawn")) as painters:
-        for _ in range(count):  # matplotlib loads while this process computes
-            painters.submit(_load_matplotlib)
-        from mcmcpdf import LhapdfSet, load
-        from mcmcpdf.output.page.section import Subject
-        from mcmcpdf.output.page.writing import write_report
+    with painters() as paint:
+        from mcmcpdf.output.page.writing import check_destination, write_page
+        from mcmcpdf.output.report.contents import sections
+        from mcmcpdf.output.report.subject import Subject
+        from mcmcpdf.studies.published.pdf_set import LhapdfSet
+        from mcmcpdf.studies.result import load
 
-        runs = dict(zip(run_labels(folders), map(load, folders), strict=True))
-        name, result = next(iter(runs.items()))
-        del runs[name]
+        runs, sets = [load(each) for each in folders], [LhapdfSet(each) for each in lhapdf or ()]
+        names = [*run_labels(folders), *(f"{each.name} ({each.error_type})" for each in sets)]
+        name, *names = _relabelled(names, label or [])
+        result, *others = runs
         path = output or result.stored.path.with_name("report.html")
-        write_report(Subject(name, result, runs, [*map(LhapdfSet, sets)], q2, interval), path, painters.map)
+        check_destination(path, [*(each.stored.path for each in runs), *(each.folder for each in sets)])
+        overlaid = dict(zip(names, others, strict=False)), dict(zip(names[len(others) :], sets, strict=True))
+        write_page(
+            name, sections(Subject(name, result, *overlaid, q2, interval, x_range, ratio_range)), path, paint
+        )
     print(f"Wrote {path}")
     if not result.verdict.converged:
         typer.echo("The run failed its checks; the report says why.", err=True)
         raise typer.Exit(ExitCode.CHECKS_FAILED)
 
 
-def _load_matplotlib() -> None:
-    gc.set_threshold(1_000_000)  # frequent collections would take a fifth of the drawing time
-    import mcmcpdf.output.drawing  # noqa: F401
+def _relabelled(names: list[str], labels: list[str]) -> list[str]:
+    if len(labels) > len(names):
+        raise InputError(f"--label is given {len(labels)} times, for {len(names)} runs and sets")
+    names = [*labels, *names[len(labels) :]]
+    if twice := [name for at, name in enumerate(names) if name in names[:at]]:
+        raise InputError(f"two runs or sets are called {twice[0]}: tell them apart with --label")
+    return names
 
 
 def run_labels(folders: list[Path]) -> list[str]:

@@ -20,16 +20,16 @@ def tension(
     json: Json = False,
 ) -> None:
     """Find the data sets that disagree, and name the likelihood that allows for them."""
-    from mcmcpdf import load
-    from mcmcpdf.output.text.tension import TOLERANCE, findings, tension_json, tension_tables
-    from mcmcpdf.studies.tension import find_tension
+    from mcmcpdf.output.text.tension import tension_json, tension_text
+    from mcmcpdf.studies.result import load
+    from mcmcpdf.studies.tension import TOLERANCE, find_tension
 
-    result, tolerance = load(folder), tolerance or TOLERANCE
-    found = find_tension(result, q2)
+    result = load(folder)
+    found = find_tension(result, q2, tolerance or TOLERANCE)
     if json:
-        print_json(tension_json(found, result, tolerance))
+        print_json(tension_json(found))
     else:
-        print(*tension_tables(found, result, tolerance), "\n".join(findings(found, result)), sep="\n\n")
+        print(tension_text(found))
     if not result.verdict.converged:
         typer.echo("The run failed its checks; `mcmcpdf summary` says why.", err=True)
         raise typer.Exit(ExitCode.CHECKS_FAILED)

@@ -1,8 +1,5 @@
 """Figures as plain data, so that the picture and its CSV file hold the same numbers."""
 
-import csv
-import io
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -21,10 +18,11 @@ BLACK, GREY = -1, -2
 class Series:
     """`steps` has one more x than y; `vertical` and `horizontal` are lines across the panel at x or at y.
 
+    `boxes` mark y with a box from `lower` to `upper`. A `span` shades the panel between two x.
     A `matrix` shows y (rows, columns) in colours from -1 to 1. Labels are plain text.
     """
 
-    kind: Literal["line", "band", "points", "steps", "vertical", "horizontal", "matrix"]
+    kind: Literal["line", "band", "points", "boxes", "steps", "vertical", "horizontal", "span", "matrix"]
     label: str
     x: ArrayLike = np.nan
     y: ArrayLike = np.nan
@@ -37,7 +35,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Panel:
-    """`name` identifies the panel in the CSV file. Only the axis labels are read as mathtext."""
+    """`name` identifies the panel in the CSV file. Only the axis labels and the note are read as mathtext."""
 
     name: str
     series: Sequence[Series]
@@ -50,11 +48,15 @@ class Panel:
     y_range: tuple[float, float] | None = None
     x_ticks: dict[float, str] | None = None  # automatic unless given
     y_ticks: dict[float, str] | None = None
+    note: str = ""  # inside, at the top
 
 
 @dataclass(frozen=True)
 class Plot:
-    """Panels in rows of `columns`. Lengths are in inches; the margins are those of each panel."""
+    """Panels in rows of `columns`. Lengths are in inches; the margins are those of each panel.
+
+    `joined` panels touch, and share their x axis and, in each row, their y axis.
+    """
 
     name: str  # of its files
     caption: str
@@ -63,15 +65,19 @@ class Plot:
     height: float = 2.3  # of a row
     left: float = 0.66
     bottom: float = 0.46
+    heading: str = ""  # above the legend
+    joined: bool = False
 
 
 def band(label: str, x: ArrayLike, ends: Interval, style: int, scale: ArrayLike = 1.0) -> Series:
+    """A band with its central line, over `scale`."""
     return Series("band", label, x, ends.centre / scale, ends.lower / scale, ends.upper / scale, style)
 
 
 def points(
     label: str, x: ArrayLike, y: Array, errors: Array, style: int, names: Sequence[str] = ()
 ) -> Series:
+    """Points with symmetric error bars."""
     return Series("points", label, x, y, y - errors, y + errors, style, names=names)
 
 
@@ -83,12 +89,14 @@ def histogram(label: str, values: Array, limits: tuple[float, float], style: int
 
 
 def gaussian(label: str, centre: float, sd: float, limits: tuple[float, float], style: int) -> Series:
+    """A normal density."""
     x = np.linspace(*limits, 121)
     density = np.exp(-(((x - centre) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
     return Series("line", label, x, density, style=style)
 
 
 def guide(level: float) -> Series:
+    """A faint horizontal line."""
     return Series("horizontal", "guide", y=level, style=GREY, in_legend=False)
 
 
@@ -103,40 +111,7 @@ def bulk_limits(*samples: Array) -> tuple[float, float]:
 
 
 def render(plot: Plot) -> dict[str, bytes]:
-    """The figure as `svg` and `pdf`, and its numbers as `csv`."""
-    from mcmcpdf.output.drawing import pictures  # only the processes that draw import matplotlib
+    """Moved to `figure_files`."""
+    from mcmcpdf.output import figure_files
 
-    return pictures(plot) | {"csv": _csv(plot)}
-
-
-def _csv(plot: Plot) -> bytes:
-    """One row per drawn point. Steps are listed by their centres, and matrix cells by their two names."""
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow(["panel", "series", "x", "y", "lower", "upper", "point"])
-    for panel in plot.panels:
-        for series in panel.series:
-            writer.writerows(_rows(panel.name, series))
-    return text.getvalue().encode(errors="replace")
-
-
-def _rows(panel: str, series: Series) -> list[list[str]]:
-    if series.kind == "matrix":
-        cells = zip(series.names, np.asarray(series.y), strict=True)
-        lines = [Series("line", name, y=row, names=series.names) for name, row in cells]
-        return [row for line in lines for row in _rows(panel, line)]
-    x = np.asarray(series.x, dtype=float)
-    if series.kind == "steps":
-        x = (x[1:] + x[:-1]) / 2
-    columns = [np.nan if each is None else each for each in (x, series.y, series.lower, series.upper)]
-    numbers = np.column_stack(np.broadcast_arrays(*columns)).tolist()
-    labels = [_inert(panel), _inert(series.label)]
-    return [
-        [*labels, *("" if math.isnan(value) else f"{value:.7g}" for value in row), _inert(name)]
-        for row, name in zip(numbers, series.names or [""] * len(numbers), strict=True)
-        if not all(map(math.isnan, row))  # a break in a line
-    ]
-
-
-def _inert(text: str) -> str:
-    """Keep a spreadsheet from reading a user's name as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+    return figure_files.render(plot)

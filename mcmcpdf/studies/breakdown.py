@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.model.likelihood.gaussian import Likelihood
+from mcmcpdf.data import Data
+from mcmcpdf.model.likelihood.errors import ErrorModel
+from mcmcpdf.model.likelihood.gaussian import Chi2Parts, Likelihood
 from mcmcpdf.model.posterior import Posterior
 
 _AVERAGED = 1000  # rows
@@ -45,22 +47,30 @@ def chi2_by_set(posterior: Posterior, theta: Array) -> Breakdown:
     theory = posterior.predictions(theta[:: -(-len(theta) // _AVERAGED)]).mean(axis=0, keepdims=True)
     predictions, residuals, logarithm, _ = posterior.adjust(theta[:1], theory)
     parts = posterior.likelihood.parts(predictions, residuals)
-    shifts, logarithms = float(np.sum(parts.shifts**2)), float(parts.logarithms.sum() + np.sum(logarithm))
-    sets = [
-        SetChi2(
-            each.name,
-            len(each.values),
-            _alone(posterior, points, predictions),
-            float(np.sum(parts.pulls[0, points] ** 2)),
-        )
-        for each, points in zip(data.sets, data.slices, strict=True)
-    ]
+    return _of_parts(data, posterior.errors, posterior.values, predictions, parts, float(np.sum(logarithm)))
+
+
+def breakdown(data: Data, errors: ErrorModel, predictions: Array) -> Breakdown:
+    """The χ² of any predictions (points,), under the Gaussian likelihood with these errors."""
+    residuals = data.values - predictions
+    parts = Likelihood(errors, predictions, residuals).parts(predictions[None], residuals[None])
+    return _of_parts(data, errors, data.values, predictions[None], parts)
+
+
+def _of_parts(
+    data: Data,
+    errors: ErrorModel,
+    values: Array,
+    predictions: Array,
+    parts: Chi2Parts,
+    logarithm: float = 0.0,
+) -> Breakdown:
+    sets = []
+    for each, points in zip(data.sets, data.slices, strict=True):
+        sources = np.flatnonzero(errors.relative[points].any(axis=0) | errors.absolute[points].any(axis=0))
+        theory, residuals = predictions[:, points], values[points] - predictions[:, points]
+        alone = Likelihood(errors.part(points, sources), theory[0], residuals[0])
+        chi2, partial = alone.evaluate(theory, residuals, False)[0][0], np.sum(parts.pulls[0, points] ** 2)
+        sets.append(SetChi2(each.name, len(each.values), float(chi2), float(partial)))
+    shifts, logarithms = float(np.sum(parts.shifts**2)), float(parts.logarithms.sum() + logarithm)
     return Breakdown(sets, shifts, logarithms, sum(each.partial_chi2 for each in sets) + shifts + logarithms)
-
-
-def _alone(posterior: Posterior, points: slice, predictions: Array) -> float:
-    errors, predictions = posterior.errors, predictions[:, points]
-    sources = np.flatnonzero(errors.relative[points].any(axis=0) | errors.absolute[points].any(axis=0))
-    residuals = posterior.values[points] - predictions
-    likelihood = Likelihood(errors.part(points, sources), predictions[0], residuals[0])
-    return float(likelihood.evaluate(predictions, residuals, False)[0][0])

@@ -39,6 +39,11 @@ class Goodness:
     allowed_for: bool  # the likelihood has error scales or heavy tails, so its bands follow the scatter
 
     @property
+    def good(self) -> bool:
+        """Whether the quoted errors account for the scatter."""
+        return self.p_value >= POOR_P_VALUE
+
+    @property
     def poor(self) -> bool:
         """Whether the fit is too poor for its errors to be believed."""
         return self.p_value < POOR_P_VALUE and not self.allowed_for
@@ -136,22 +141,3 @@ def allowances(result: "StoredResult") -> list[dict[str, Any]]:
         ends[:, result.names.index(name)] = found.centre, found.lower, found.upper
     pairs = zip(parameters.offsets(ends).T, parameters.scales(ends).T, strict=True)
     return [{"offset": offset, "scale": scale} for offset, scale in pairs]
-
-
-@dataclass(frozen=True)
-class PredictiveCheck:
-    """χ² without its logarithmic term for each sample, and how often simulated data have a larger one."""
-
-    chi2: Array
-    points: int
-    p_value: float
-
-
-def predictive_check(posterior: Posterior, theta: Array) -> PredictiveCheck:
-    """The posterior predictive p-value of χ² (Gelman, Meng and Stern, Statistica Sinica 6 (1996) 733).
-
-    At any given parameters simulated data follow the χ² law, so nothing needs to be simulated.
-    """
-    parts, points = posterior.chi2_parts(theta), posterior.data.points
-    chi2 = (parts.pulls**2).sum(axis=1) + (parts.shifts**2).sum(axis=1)
-    return PredictiveCheck(chi2, points, float(chdtrc(points, chi2).mean()))

@@ -45,6 +45,7 @@ class Precision:
                 for each in (residuals, slopes)
             )
         data, prior = jacobian @ jacobian.T, (curvature + curvature.T) / 2
+        np.fill_diagonal(prior, np.diag(prior).clip(min=0))  # A log-normal's tail curves the other way.
         room = np.minimum(theta - posterior.lower, posterior.upper - theta)
         held = room < _ON_A_BOUND / np.sqrt(np.abs(np.diag(data + prior)) + (1 + np.abs(theta)) ** -2)
         return cls(data, prior, ~held)

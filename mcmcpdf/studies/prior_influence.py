@@ -6,8 +6,9 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.prior.independent import Prior
 from mcmcpdf.store import StoredResult
-from mcmcpdf.store.chains import parameter_column
 from mcmcpdf.studies.goodness import posterior_of
+from mcmcpdf.studies.headline import own_parameters
+from mcmcpdf.studies.pdf_summary import some_draws
 
 _DRAWS = 20_000  # looked at, or one chain if that is longer
 _POSITIVITY_DRAWS = 2000
@@ -64,13 +65,10 @@ def _by_positivity(posterior: Posterior, theta: Array) -> dict[int, str]:
 
 def constrained_by_prior(result: StoredResult) -> dict[str, str]:
     """The card's parameters that owe their posterior to the prior or a bound, each with the reason."""
-    if not result.chains:
-        return {}
-    chains = slice(max(1, _DRAWS // result.draws))
-    theta = np.column_stack(
-        [result.column(parameter_column(name), False, chains).ravel() for name in result.names]
-    )
     posterior = posterior_of(result)
+    if not (result.chains and (own := own_parameters(posterior))):
+        return {}
+    theta = some_draws(result, _DRAWS)
     with np.errstate(all="ignore"):
         causes = [
             _by_shape(posterior.prior, theta),
@@ -80,5 +78,5 @@ def constrained_by_prior(result: StoredResult) -> dict[str, str]:
     return {
         name: ", and ".join(reasons)
         for index, name in enumerate(result.names)
-        if name in result.card.free_names and (reasons := [each[index] for each in causes if index in each])
+        if name in own and (reasons := [each[index] for each in causes if index in each])
     }

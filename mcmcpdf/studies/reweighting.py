@@ -1,6 +1,7 @@
 """A finished run under other priors or with more data, by weighting its draws."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -8,15 +9,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mcmcpdf.analysis import Estimate
 from mcmcpdf.analysis.importance import ImportanceWeights, WeightedEstimate, pareto_smooth, weighted_estimate
 from mcmcpdf.analysis.resampling import systematic_resample
 from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.card import load_card
 from mcmcpdf.data import load_data
 from mcmcpdf.errors import InputError, in_file
+from mcmcpdf.fitting.build import initial_state
 from mcmcpdf.fitting.refinement import BASIS_ERROR_LIMIT, basis_error, better_basis
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.studies.ensemble import Ensemble
+from mcmcpdf.studies.headline import pdf_values, told_by_pdfs, usual_q2
+from mcmcpdf.studies.quantities import Quantities
 from mcmcpdf.studies.result import Result
 from mcmcpdf.studies.reweighting_card import added_sets, checked_card
 
@@ -32,6 +37,24 @@ class UnreliableWeights(InputError):
     def __init__(self, message: str, pareto_k: float, ess: float) -> None:
         super().__init__(message)
         self.figures = {"pareto_k": pareto_k, "ess": ess}
+
+
+@dataclass(frozen=True)
+class Move:
+    """A quantity's estimates from the run's own draws, and from the reweighted ones."""
+
+    before: Estimate | WeightedEstimate
+    now: WeightedEstimate
+
+    @property
+    def shift(self) -> float:
+        """The change of the mean, in the run's standard deviations."""
+        return (self.now.mean - self.before.mean) / self.before.sd
+
+    @property
+    def sd_ratio(self) -> float:
+        """The new standard deviation over the run's."""
+        return self.now.sd / self.before.sd
 
 
 class Reweighted:
@@ -57,8 +80,31 @@ class Reweighted:
 
     @property
     def parameters(self) -> dict[str, WeightedEstimate]:
+        """Each parameter's estimates."""
         weights = self.result.by_chain(self.weights)
         return {name: weighted_estimate(samples, weights) for name, samples in self.result.samples.items()}
+
+    def parameter_moves(self, names: Iterable[str]) -> dict[str, Move]:
+        """How these parameters move."""
+        weights, before = self.result.by_chain(self.weights), self.result.stored.estimates
+        return {
+            name: Move(before[name], weighted_estimate(self.result.samples[name], weights)) for name in names
+        }
+
+    def pdf_moves(self) -> dict[str, Move]:
+        """How a few PDF values move; none for a card with a few plain parameters."""
+        posterior, theta = self.result.posterior, self.result.theta
+        if not told_by_pdfs(posterior):
+            return {}
+        quantities = Quantities(posterior, pdf_values(posterior, usual_q2(posterior)))
+        quantities = quantities.select(quantities.varying(theta[0]))
+        weights = self.result.by_chain(self.weights)
+        equal = np.full_like(weights, 1 / weights.size)
+        columns = map(self.result.by_chain, quantities(theta).T)
+        return {
+            name: Move(weighted_estimate(values, equal), weighted_estimate(values, weights))
+            for name, values in zip(quantities.names, columns, strict=True)
+        }
 
     def resampled(self, count: int = 4000) -> Ensemble:
         """`count` draws of equal weight, for bands: the same ones at every call."""
@@ -94,11 +140,18 @@ def _lifted_bounds(reweighted: Reweighted) -> list[str]:
     return [name for name, share in zip(old.names, weights @ near, strict=True) if share > _AT_A_BOUND]
 
 
+def weights_fault(ess: float, pareto_k: float, limit: float) -> str | None:
+    """Why weights with so many effective draws and this tail are unreliable, if they are."""
+    if ess < FEWEST_EFFECTIVE:
+        return f"it leaves {ess:.0f} effective draws, and needs {FEWEST_EFFECTIVE}"
+    if not pareto_k <= limit:
+        return f"the weights have a heavy tail: Pareto k is {pareto_k:.2f}, above {limit:.2f}"
+    return None
+
+
 def _fault(reweighted: Reweighted, limit: float) -> str | None:
-    if reweighted.ess < FEWEST_EFFECTIVE:
-        return f"it leaves {reweighted.ess:.0f} effective draws, and needs {FEWEST_EFFECTIVE}"
-    if not reweighted.pareto_k <= limit:
-        return f"the weights have a heavy tail: Pareto k is {reweighted.pareto_k:.2f}, above {limit:.2f}"
+    if fault := weights_fault(reweighted.ess, reweighted.pareto_k, limit):
+        return fault
     if names := _lifted_bounds(reweighted):
         return f"the run has no draws beyond its bounds on {', '.join(names)}, which the card widens"
     if reweighted.added_sets:
@@ -117,7 +170,9 @@ def _new_posterior(result: Result, path: Path, map: Map) -> tuple[Posterior, lis
     if old.data.fingerprint() == data.fingerprint() and card.positivity == old.card.positivity:
         return Posterior(card, data, old.state), added
     with in_file(path):
-        new = Posterior.build(card, data, map).changed(centre=result.fit.values)
+        new = Posterior(card, data, initial_state(card, data, map)).changed(
+            centre=result.stored.best_parameters
+        )
     better = better_basis(new, result.thinned(256).theta, map)
     return new.changed(basis=better[0]) if better else new, added
 

@@ -1,26 +1,22 @@
 """What a card may change in a finished run that is to be reweighted."""
 
-from typing import Any
-
 from mcmcpdf.card import Card
+from mcmcpdf.card.compare import NOT_OF_THE_MODEL, card_settings, changes, in_words
 from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError
-from mcmcpdf.store.job import Job, flatten
 
-# Data are compared by content, positivity is a prior, and the rest leaves the posterior as it is.
-_NOT_COMPARED = {"data", "positivity", "seed", "sampler", "replicas"}
-
-
-def _model(card: Card) -> Job:
-    settings: dict[str, Any] = card.model_dump(exclude=_NOT_COMPARED)
-    settings["parameters"] = card.fixed | dict.fromkeys(card.free_names, "free")
-    return Job(flatten(settings), {})
+# Data are compared by content, and the others are priors.
+_MAY_CHANGE = (*NOT_OF_THE_MODEL, "data.*", "positivity*", "parameters.*.*")
 
 
 def checked_card(fitted: Card, card: Card) -> Card:
     """`card`, with its parameters in the order of the fitted one. Refused if its model is another."""
-    if changes := _model(card).changes_from(_model(fitted)):
-        raise InputError(f"reweighting can only change priors and add data sets, but {changes}")
+    before, now = (
+        card_settings(each) | {f"parameters.{name}": "free" for name in each.free_names}
+        for each in (fitted, card)
+    )
+    if found := changes(before, now, ignore=_MAY_CHANGE):
+        raise InputError(f"reweighting can only change priors and add data sets, but {in_words(found)}")
     if not all(constraint in card.positivity for constraint in fitted.positivity):
         raise InputError(
             "positivity: reweighting can add constraints, but cannot change or remove the run's, "

@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import mcmcpdf
-from mcmcpdf.output.comparison.sections import as_text, sections
+from mcmcpdf.output.comparison.sections import sections
+from mcmcpdf.output.page.section import as_text
 from mcmcpdf.output.plot import Plot
 from mcmcpdf.output.text.closure import closure_plots
-from mcmcpdf.run.building import card_job
+from mcmcpdf.output.text.comparison import comparison_json
 from mcmcpdf.studies.closure.pseudo_data import fit_near
 from mcmcpdf.studies.methods.disagreement import UNEXPLAINED, disagreements
 from mcmcpdf.studies.methods.findings import Findings
@@ -24,8 +25,8 @@ from tests.run.harness import run, tiny_card
 def only_fitted(card):
     """As much of a run's result as a variation needs."""
     posterior = mcmcpdf.Posterior.from_card(card)
-    stored = SimpleNamespace(job=card_job("run", posterior.card, posterior.data))
     fit = fit_near(posterior, posterior.start[None])
+    stored = SimpleNamespace(best_parameters=fit.values)
     return SimpleNamespace(
         posterior=posterior, card=posterior.card, names=posterior.names, fit=fit, stored=stored
     )
@@ -45,6 +46,7 @@ def varied(tmp_path_factory):
     }
 
 
+@pytest.mark.mpi
 def test_the_command_is_the_same_under_mpi(folder, result, tmp_path):
     options = ("--json", "--quantity", "tiny[2]", "--tolerance", 4, "-o", tmp_path / "page.html")
     serial, parallel = (run("compare", folder, *options, ranks=ranks) for ranks in (1, 3))
@@ -63,7 +65,8 @@ def test_the_command_is_the_same_under_mpi(folder, result, tmp_path):
     assert found["chain_tolerance"]["holding_68"] == pytest.approx(3.53, abs=0.2)
     assert found["chain_tolerance"]["matching"] == pytest.approx(1, abs=0.05)
     assert all(found["profiles"]["tiny[2]"]["converged"])
-    assert (tmp_path / "page_figures" / "envelope.pdf").exists()
+    drawn = {each.stem for each in tmp_path.glob("page_figures/*.pdf")}
+    assert "profiles" in drawn and "envelope" not in drawn
 
 
 def test_a_disagreement_is_found_and_not_explained_away(result):
@@ -95,8 +98,8 @@ def test_a_run_of_the_same_model_is_no_variation(result, unconverged):
 
 def test_figures_are_clear(result, varied):
     findings = Findings(mcmcpdf.Comparison(result), varied, 0.05)
-    page = sections(findings)
-    assert "7.87" in as_text(page) and findings.as_json()["bands"]["Bg"]["total"]["up"] > 0
+    page = sections(findings, illustrated=True)
+    assert "7.87" in as_text(page) and comparison_json(findings)["bands"]["Bg"]["total"]["up"] > 0
     study = mcmcpdf.closure(result.posterior, mcmcpdf.Plan(2, ["hessian", "replicas", "calibration"]))
     for plot in [
         *(item for each in page for item in each.items if isinstance(item, Plot)),

@@ -1,4 +1,3 @@
-import copy
 import csv
 import re
 import shutil
@@ -10,15 +9,24 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+import mcmcpdf
 from mcmcpdf import InputError
+from mcmcpdf.analysis import Interval
 from mcmcpdf.data.dataset import GridProcess
-from mcmcpdf.output.drawing import STYLE, draw
+from mcmcpdf.output.bands import POSTERIOR
+from mcmcpdf.output.data_figures import MOST_PANELS, data_plots
+from mcmcpdf.output.drawing import draw
+from mcmcpdf.output.figure_files import render
 from mcmcpdf.output.lhapdf.export import export_set
-from mcmcpdf.output.page.section import Subject
-from mcmcpdf.output.page.writing import SECTIONS, write_report
-from mcmcpdf.output.plot import Plot
-from mcmcpdf.output.report import goodness, marginals, overview
+from mcmcpdf.output.page.section import Section
+from mcmcpdf.output.page.writing import check_destination, write_page
+from mcmcpdf.output.plot import Panel, Plot, Series
+from mcmcpdf.output.report import marginals
+from mcmcpdf.output.report.contents import figure, sections
+from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.output.table import bracketed, plus_minus
+from mcmcpdf.studies.agreement import SetAgreement
+from mcmcpdf.studies.kinematic_plane import probed
 from tests.run.harness import run
 
 ODD_NAME = r"=<b>$\frac$ & _x"
@@ -42,16 +50,16 @@ def rows(report, figure, **wanted):
         return [row for row in csv.DictReader(file) if wanted.items() <= row.items()]
 
 
-def plots(subject, builders=SECTIONS):
-    return [item for build in builders for item in build(subject).items if isinstance(item, Plot)]
+def plots(subject):
+    return [item for section in sections(subject) for item in section.items if isinstance(item, Plot)]
 
 
 def assert_text_is_clear(plot):
     """No label or legend leaves the figure, and none touches another or a foreign panel."""
-    with matplotlib.style.context(["default", STYLE]):
-        figure = draw(plot)
+    figure = draw(plot)
+    with matplotlib.style.context(["default", figure.style]):
         FigureCanvasAgg(figure).draw()
-        boxes = [(legend, legend.get_window_extent()) for legend in figure.legends]
+        boxes = [(legend, legend.get_window_extent()) for legend in (*figure.legends, *figure.texts)]
         for axes in figure.axes:
             texts = [axes.xaxis.label, axes.yaxis.label, axes.title]
             for axis in (axes.xaxis, axes.yaxis):
@@ -63,8 +71,12 @@ def assert_text_is_clear(plot):
                 ]
                 texts.append(axis.offsetText)
             boxes += [
-                (axes, axes.bbox),
-                *((text, text.get_window_extent()) for text in texts if text.get_text()),
+                (axes, axes.bbox.padded(-0.1)),
+                *(
+                    (text, text.get_window_extent())
+                    for text in texts
+                    if text.get_text() and text.get_visible()
+                ),
             ]
     for item, box in boxes:
         assert figure.bbox.padded(1).contains(*box.min) and figure.bbox.padded(1).contains(*box.max), (
@@ -77,7 +89,9 @@ def assert_text_is_clear(plot):
 
 def test_the_page_stands_alone_and_links_each_figure(report):
     page = report.read_text()
-    assert re.search("<h2>(.*)</h2>", page)[1] == "The checks passed"
+    opening = ["The checks passed", "The fit is good", "Where the prior decides", "Parton distributions"]
+    assert re.findall("<h2>(.*)</h2>", page)[:4] == opening
+    assert "<code>mcmcpdf compare</code>" in page and "`" not in page
     assert not re.search(r'https?:|<script|<link|src="(?!data:)', page)
     links = re.findall(r'href="([^#].*?)"', page)
     assert len(links) == 2 * page.count("<img") > 20
@@ -111,13 +125,51 @@ def test_a_failed_run_says_so_first_and_exits_3(unconverged):
     assert "sampler.draws" in page
 
 
-def test_only_an_earlier_report_is_replaced(result, tmp_path):
-    for name in ("first", "second"):
-        write_report(Subject(name, result), tmp_path / "page.html", builders=[overview.verdict])
-    assert "second" in (tmp_path / "page.html").read_text()
-    (tmp_path / "notes.html").write_text("mine")
+def line(name, label="line"):
+    return Plot(
+        name,
+        "caption",
+        [Panel("panel", [Series("line", label, [0, 1], [0, 1])], "x", "y", label)],
+        heading=label,
+    )
+
+
+def test_only_an_earlier_report_is_replaced_and_its_figures_go_with_it(tmp_path):
+    folder, mine = tmp_path / "page_figures", tmp_path / "notes.html"
+    mine.write_text("mine")
+    write_page("first", [Section("title", [line("old"), line("both")])], tmp_path / "page.html")
+    (folder / "own.csv").write_text("mine")
+    (folder / "new.csv").symlink_to(mine)
+    write_page("second", [Section("title", [line("both"), line("new")])], tmp_path / "page.html")
+    assert "second" in (tmp_path / "page.html").read_text() and mine.read_text() == "mine"
+    assert sorted(each.name for each in folder.glob("*.csv")) == ["both.csv", "new.csv", "own.csv"]
     with pytest.raises(InputError, match="not a report"):
-        write_report(Subject("run", result), tmp_path / "notes.html")
+        write_page("run", [], mine)
+
+
+def test_a_page_replaces_nothing_that_is_read(result, tmp_path):
+    (tmp_path / "report_figures").symlink_to(result.stored.path.parent)
+    with pytest.raises(InputError, match="this command reads"):
+        check_destination(tmp_path / "report.html", [result.stored.path])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["数据集", "Ωμέγα\tи 🙂"])
+def test_a_name_in_any_script_is_drawn_without_warnings(name):
+    assert name in render(line("names", name))["csv"].decode()
+    drawn = draw(line("names", name)).axes[0].get_title()
+    assert all(each in drawn or f"<U+{ord(each):04X}>" in drawn for each in name)
+
+
+def test_a_figure_is_one_call(result, unconverged):
+    options = {"overlay": {"short": mcmcpdf.load(unconverged)}, "x_range": (1e-7, 1), "ratio_range": (0.5, 2)}
+    drawn = figure(result, "overlay-ratio", label="mine", q2=100, **options)
+    assert (drawn.axes[0].get_xlim(), drawn.axes[0].get_ylim()) == ((1e-7, 1), (0.5, 2))
+    assert drawn.texts[0].get_text() == "Q² = 100 GeV², reference: mine"
+    assert [text.get_text() for text in drawn.legends[0].get_texts()] == ["mine", "short", "no data"]
+    for name, message in (("data-2", "but has data-1"), ("gluons", "choose from pdfs")):
+        with pytest.raises(InputError, match=message):
+            figure(result, name)
 
 
 def test_no_text_overlaps(result):
@@ -125,23 +177,43 @@ def test_no_text_overlaps(result):
         assert_text_is_clear(plot)
 
 
-def test_no_text_overlaps_with_25_parameters(result):
-    many, generator = copy.copy(result), np.random.default_rng(0)
-    many.names, many.fit, many.replicas = [f"parameter{index}" for index in range(25)], None, None
+def test_no_text_overlaps_with_25_parameters():
+    generator = np.random.default_rng(0)
     mixed = generator.normal(size=(2000, 25)) @ generator.normal(size=(25, 25))
-    many.theta = (mixed - 30) * np.geomspace(1e-6, 1e4, 25)
-    for plot in plots(Subject("run", many), [marginals.distributions]):
+    values = (mixed - 30) * np.geomspace(1e-6, 1e4, 25)
+    samples = ("posterior", {f"parameter{index}": values[:, index] for index in range(25)}, POSTERIOR)
+    for plot in [marginals.marginal_plot([samples], None), *marginals.correlation_plots(samples, None)]:
         assert_text_is_clear(plot)
 
 
-def test_hadronic_points_keep_their_order(result):
-    data = result.stored.data.sets[0]
-    hadronic = replace(
-        data, process=GridProcess((), "asymmetry", np.ones(24)), kinematics={"eta": np.arange(24.0)}
+def agreeing(data, values):
+    return SetAgreement(data, Interval(values, values - 0.1, values + 0.1), values, np.ones(len(values)))
+
+
+def test_hadronic_points_stand_at_their_own_variable(result):
+    kinematics = {"eta": np.linspace(2, 0, 24), "m_w2": np.full(24, 6400.0), "sqrts": np.full(24, 8000.0)}
+    process = GridProcess((), "asymmetry", np.ones(24))
+    data = replace(result.stored.data.sets[0], process=process, kinematics=kinematics)
+    ((panel,),) = (plot.panels for plot in data_plots("data", agreeing(data, np.linspace(-1, 1, 24))))
+    assert panel.x_label == r"$\eta$"
+    np.testing.assert_array_equal(
+        [panel.series[1].x, panel.series[1].y], [kinematics["eta"], np.linspace(-1, 1, 24)]
     )
-    predictions = np.linspace(-1, 1, 24) + np.array([[0], [0.1]])
-    (panel,) = goodness.data_plot("data", hadronic, predictions, predictions[0], np.ones(24)).panels
-    np.testing.assert_array_equal(panel.series[1].y, predictions[0])
+    x, q2 = probed(data)
+    np.testing.assert_allclose([x.min(), x.max(), *np.unique(q2)], [0.01 / np.e**2, 0.01 * np.e**2, 6400])
+
+
+def test_structure_functions_stand_in_panels_of_q2_and_no_point_is_lost(result):
+    x, q2 = (each.ravel() for each in np.meshgrid(np.geomspace(1e-4, 0.5, 6), np.geomspace(3, 3e4, 45)))
+    data = replace(
+        result.stored.data.sets[0], kinematics={"x": x, "q2": q2}, values=1 + x, rows=np.arange(270)
+    )
+    values, ratio = data_plots("data", agreeing(data, 1 + x))
+    assert len(values.panels) == MOST_PANELS and values.panels[0].note.startswith("$Q^2$ = 3")
+    drawn = np.concatenate([panel.series[1].x for panel in values.panels])
+    np.testing.assert_array_equal(np.sort(drawn), np.sort(x))
+    for plot in (values, ratio):
+        assert_text_is_clear(plot)
 
 
 def test_errors_are_rounded_to_two_digits():

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 import mcmcpdf
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS as FLAVOURS
 from mcmcpdf.data import Data
 from mcmcpdf.fitting.minima import fit_frozen
-from mcmcpdf.output.page.section import Subject
+from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.output.report.tension import tension
-from mcmcpdf.studies.tension import FLAVOURS, X, find_tension
+from mcmcpdf.studies.tension import X, find_tension
 from tests.model.two_sets import split_card
 from tests.run.harness import run
 
@@ -34,7 +35,7 @@ def test_the_command_and_the_report_name_the_scaled_set(strained):
     errors = found["errors"]["Bg"]
     assert errors["scale_factor"] == pytest.approx(errors["hessian"] * np.sqrt(found["fit"]["chi2"] / 21))
     assert errors["tolerance"] == 2 * errors["hessian"]
-    assert tension(Subject("run", mcmcpdf.load(strained))).items[0].startswith("set2 lies +")
+    assert tension(Subject("run", mcmcpdf.load(strained)))[0].startswith("set2 lies +")
 
 
 def test_the_linear_moves_match_a_real_fit_without_the_set(strained):

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-from mcmcpdf.analysis import Interval
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.optimise.envelope import shortfall_probability, simulated_reach
-from mcmcpdf.output.page.section import HESSIAN, POSTERIOR, REPLICAS
-from mcmcpdf.output.plot import GREY, Panel, Plot, Series, guide, points
-from mcmcpdf.output.report.pdfs import LABELS, X, band_plots
+from mcmcpdf.output.bands import HESSIAN, POSTERIOR, REPLICAS, Band, BandFigures, symbol
+from mcmcpdf.output.plot import GREY, Panel, Plot, Series, guide
+from mcmcpdf.studies.kinematic_plane import measured_range
 from mcmcpdf.studies.methods.comparison import Comparison
 from mcmcpdf.studies.methods.findings import Findings
 from mcmcpdf.studies.methods.intervals import Intervals
@@ -23,7 +21,6 @@ STYLES = {
 }
 
 _PER_PANEL = 15  # quantities
-_TALK_DIMENSION, _TALK_COUNTS, _TRIALS = 23, (10, 100, 500, 1000), 400
 
 
 def _relative(found: Intervals, reference: Intervals) -> tuple[Array, Array, Array]:
@@ -35,6 +32,7 @@ def _relative(found: Intervals, reference: Intervals) -> tuple[Array, Array, Arr
 
 
 def interval_plot(comparison: Comparison) -> Plot:
+    """Each method's interval for each quantity."""
     found, panels = comparison.intervals, []
     shown = [method for method in STYLES if method in found]
     count = len(comparison.names)
@@ -54,51 +52,48 @@ def interval_plot(comparison: Comparison) -> Plot:
     return Plot("methods", caption, panels, height=2.7, bottom=1.1)
 
 
-def _grid_band(centre: Array, lower: Array, upper: Array) -> Interval:
-    return Interval(*(each.reshape(len(LABELS), -1) for each in (centre, lower, upper)))
+def _figures(findings: Findings) -> BandFigures:
+    return BandFigures(findings.points, measured_range(findings.comparison.posterior.data.sets))
 
 
 def pdf_plots(findings: Findings) -> list[Plot]:
-    own, bands = findings.comparison, findings.bands
+    """The ends of every method's band, and the bands of the samples and of a tolerance."""
+    own, bands, points, figures = findings.comparison, findings.bands, findings.points, _figures(findings)
     shown = [
-        (method, _grid_band(bands[method].centre, bands[method].lower[0], bands[method].upper[0]), style)
+        Band(method, points.band(bands[method].centre, bands[method].lower[0], bands[method].upper[0]), style)
         for style, method in enumerate((own.reference, "tolerance" if own.has_tolerance else "dynamic"))
         if method in bands
     ]
-    plots = band_plots("bands", f"68% bands at Q² = {own.q2:g} GeV².", shown, own.q2)
+    plots = figures.both("bands", f"68% bands at Q² = {own.q2:g} GeV².", shown)
     if own.fit is None:
         return plots
-    panels = []
     ends = {
-        method: _grid_band(*_relative(bands[method], bands[own.reference]))
+        method: points.band(*_relative(bands[method], bands[own.reference]))
         for method in STYLES
         if method in bands
     }
-    for row, (flavour, symbol) in enumerate(LABELS.items()):
+    panels, twice = [], np.r_[points.x, np.nan, points.x]
+    for row, flavour in enumerate(points.flavours):
         series = [
-            Series("band", method, X, each.centre[row], each.lower[row], each.upper[row])
+            Series("band", method, points.x, each.centre[row], each.lower[row], each.upper[row])
             if method == own.reference
             else Series(
-                "line",
-                method,
-                np.r_[X, np.nan, X],
-                np.r_[each.lower[row], np.nan, each.upper[row]],
-                style=STYLES[method],
+                "line", method, twice, np.r_[each.lower[row], np.nan, each.upper[row]], style=STYLES[method]
             )
             for method, each in ends.items()
         ]
         if np.isfinite(ends[own.reference].centre[row]).any():
-            label = rf"$x{symbol}$, in half-widths"
             panels.append(
-                Panel(flavour, series, "$x$", label, x_log=True, x_range=(X[0], 1), y_range=(-2.4, 2.4))
+                figures.panel(flavour, series, f"$x{symbol(flavour)}$, in half-widths", (-2.4, 2.4))
             )
     caption = (
         f"The ends of each 68% band, from the median of the {own.reference} and in units of its half-width."
     )
-    return [Plot("methods-pdfs", caption, panels, 2, height=1.85), *plots]
+    return [figures.plot("methods-pdfs", caption, panels, f"reference: {own.reference}"), *plots]
 
 
 def profile_plot(findings: Findings) -> list[Plot]:
+    """The χ² profiles against the Hessian's parabolas."""
     own, found = findings.comparison, findings.profiles
     if found is None:
         return []
@@ -127,29 +122,8 @@ def profile_plot(findings: Findings) -> list[Plot]:
     return [Plot("profiles", "χ² profiles.", panels, min(3, len(panels)), height=1.7, left=0.56, bottom=0.36)]
 
 
-def envelope_plot() -> Plot:
-    generator, factors, series = np.random.default_rng(0), np.linspace(1, 4, 151), []
-    for style, count in enumerate(_TALK_COUNTS):
-        exact = shortfall_probability(factors, _TALK_DIMENSION, count)
-        share = (simulated_reach(_TALK_DIMENSION, count, _TRIALS, generator) < 1 / factors[::5, None]).mean(
-            axis=1
-        )
-        series += [
-            Series("line", f"n = {count}", factors, exact, style=style),
-            points(
-                f"n = {count}, simulated", factors[::5], share, np.sqrt(share * (1 - share) / _TRIALS), style
-            ),
-        ]
-    caption = (
-        f"The probability that the envelope of n random points on the one-sigma contour of {_TALK_DIMENSION} "
-        f"parameters falls short of σ by a factor R or more on one side: exact, and from {_TRIALS} trials."
-    )
-    return Plot(
-        "envelope", caption, [Panel("envelope", series, "$R$", "probability", x_range=(1, 4))], height=3
-    )
-
-
 def replica_plot(findings: Findings) -> list[Plot]:
+    """How the replicas' accuracy grows with their number."""
     if not (check := findings.replica_check):
         return []
     counts = np.array([check.counts[0] / 3, check.counts[-1] * 3])
@@ -181,7 +155,8 @@ def variation_plots(findings: Findings) -> list[Plot]:
     centre = findings.bands[own.reference].centre
     for style, (kind, errors) in enumerate(list(findings.band_errors.items())[:-1]):
         down, up = np.sqrt(squares := squares + errors**2)
-        bands.append(
-            (f"and {kind}" if style else kind, _grid_band(centre, centre - down, centre + up), style)
-        )
-    return band_plots("variations", "Each band adds one more kind of error in quadrature.", bands, own.q2)
+        ends = findings.points.band(centre, centre - down, centre + up)
+        bands.append(Band(f"and {kind}" if style else kind, ends, style))
+    return _figures(findings).both(
+        "variations", "Each band adds one more kind of error in quadrature.", bands
+    )

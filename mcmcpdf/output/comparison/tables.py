@@ -6,12 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from mcmcpdf.analysis import ONE_SIGMA
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
-from mcmcpdf.inference.optimise.hessian import eigenvectors
-from mcmcpdf.output.table import Table, asymmetric, plus_minus
-from mcmcpdf.studies import normalisation_bias
-from mcmcpdf.studies.methods.comparison import Comparison
+from mcmcpdf.output.table import Table, asymmetric
+from mcmcpdf.studies.headline import FEW_PARAMETERS
+from mcmcpdf.studies.methods.comparison import Comparison, normal_tolerance
 from mcmcpdf.studies.methods.disagreement import THRESHOLD, UNEXPLAINED, Disagreement
 from mcmcpdf.studies.methods.findings import Findings
 from mcmcpdf.studies.methods.intervals import CONTOUR_POINTS
@@ -20,8 +18,11 @@ Text = list[str | Table]
 
 MAIN = ("posterior", "hessian", "replicas", "lagrange")
 
+_WIDEST = 10  # of many eigenvectors, those that are listed
+
 
 def interval_tables(comparison: Comparison) -> Text:
+    """The main methods' intervals, and every method's width."""
     found, names, reference = comparison.intervals, comparison.names, comparison.reference
     main, others = [each for each in MAIN if each in found], [each for each in found if each != reference]
     ends = [(found[each].centre, found[each].lower[0], found[each].upper[0]) for each in main]
@@ -45,6 +46,7 @@ def interval_tables(comparison: Comparison) -> Text:
 
 
 def verdict(comparison: Comparison, listed: Sequence[Disagreement]) -> Text:
+    """Which methods disagree with the posterior, and why."""
     if not (comparison.fit and "posterior" in comparison.intervals):
         return []
     limit = f"{THRESHOLD:.0%} of its half-width plus the Monte Carlo noise"
@@ -74,12 +76,11 @@ def verdict(comparison: Comparison, listed: Sequence[Disagreement]) -> Text:
 
 
 def tolerance_tables(comparison: Comparison) -> Text:
-    from scipy.special import chdtri
-
+    """Δχ² of the chains, and the tolerance at which Hessian bands match the posterior's."""
     if not (found := comparison.chain_tolerance):
         return []
     size = len(comparison.result.names)
-    normal = (size, chdtri(size, 1 - ONE_SIGMA), chdtri(size, 0.1))
+    normal = normal_tolerance(size)
     labels = ("mean", "holding 68%", "holding 90%")
     rows = [
         (label, f"{ours:.2f}", f"{theirs:.2f}")
@@ -94,28 +95,36 @@ def tolerance_tables(comparison: Comparison) -> Text:
 
 
 def eigenvector_table(comparison: Comparison) -> Text:
-    if not (fit := comparison.fit):
+    """The steps along the widest eigenvectors, and what limits them."""
+    if not comparison.fit:
         return []
     sets = [*(each.name for each in comparison.posterior.data.sets), "a bound"]
     unit, dynamic = comparison.steps.values()
-    leading = abs(eigenvectors(fit.covariance) / fit.errors).argmax(axis=1)
+    leading = comparison.leading_parameters
+    count = len(leading) if len(leading) <= FEW_PARAMETERS else _WIDEST
     rows = [
         (
             f"{at + 1}{'+-'[side]}",
-            comparison.result.names[leading[at]],
+            leading[at],
             f"{unit.lengths[side, at]:.2f}",
             f"{dynamic.lengths[side, at]:.2f}",
             f"{dynamic.tolerances[side, at]:.2f}",
             sets[dynamic.limits[side, at]],
         )
-        for at in range(len(leading))
+        for at in range(count)
         for side in range(2)
     ]
     header = ("direction", "mostly", "step to Δχ² = 1", "dynamic step", "dynamic T", "limited by")
-    return [Table("Eigenvectors, widest first; a quadratic χ² has steps of 1 to Δχ² = 1", header, rows)]
+    title = (
+        "Eigenvectors, widest first"
+        if count == len(leading)
+        else f"The {count} widest of {len(leading)} eigenvectors"
+    )
+    return [Table(f"{title}; a quadratic χ² has steps of 1 to Δχ² = 1", header, rows)]
 
 
 def envelope_note(findings: Findings) -> Text:
+    """How far the envelope falls short of the Hessian error."""
     if not findings.comparison.fit:
         return []
     found, expected = findings.shortfall
@@ -127,6 +136,7 @@ def envelope_note(findings: Findings) -> Text:
 
 
 def replica_table(findings: Findings) -> Text:
+    """How well the replicas reproduce the data, and how many are needed."""
     if not (check := findings.replica_check):
         return []
     rows = [
@@ -136,14 +146,6 @@ def replica_table(findings: Findings) -> Text:
     rows.append((f"needed for {findings.accuracy:g}", *(f"{count:,}" for count in check.needed)))
     title = "Root mean square by which replicas miss the data (expected); the first two over the errors"
     return [Table(title, ("replicas", *ASPECTS), rows)]
-
-
-def normalisation_table(findings: Findings) -> Text:
-    measured = " and ".join(map(plus_minus, normalisation_bias.VALUES, normalisation_bias.ERRORS))
-    common = f"{normalisation_bias.NORMALISATION:.0%}"
-    title = f"D'Agostini's example: {measured}, with a common normalisation error of {common}"
-    rows = [(name, plus_minus(*pair)) for name, pair in findings.averages.items()]
-    return [Table(title, ("treatment", "average"), rows)]
 
 
 def variation_tables(findings: Findings) -> Text:

@@ -1,81 +1,73 @@
-"""Thermalisation, autocorrelation and binning."""
+"""What was computed, and how the chains thermalise and decorrelate."""
 
 import numpy as np
 
-from mcmcpdf.analysis import Interval, gamma_method, scan_bins
-from mcmcpdf.arrays import Array
-from mcmcpdf.output.page.section import Section, Subject
-from mcmcpdf.output.plot import BLACK, GREY, Panel, Plot, Series, band, guide, points
-from mcmcpdf.store import StoredResult
+from mcmcpdf.output.page.section import Item
+from mcmcpdf.output.plot import BLACK, GREY, Panel, Plot, Series, band, bulk_limits, guide, histogram, points
+from mcmcpdf.output.report.subject import Subject
+from mcmcpdf.output.table import plus_minus
+from mcmcpdf.output.text.summary import mixing_tables, run_notes
+from mcmcpdf.studies import mixing
+from mcmcpdf.studies.distributions import chi2_density, chi2_excess
 
-TRACED_CHAINS = 4
 HIGHLIGHTED = 3
+MOST_TRACED = 27
 
 
-def chains(subject: Subject) -> Section:
+def checks(subject: Subject) -> list[Item]:
+    """The summary's notes and its table of mixing."""
     stored = subject.result.stored
-    plots = [_traces(stored)] if stored.chains else []
-    if stored.chains and stored.estimates["chi2"].window:
-        plots.append(_autocorrelation(subject.result.samples | {"chi2": stored.stat("chi2")}))
-    return Section("Markov chains", plots)
+    return [" ".join(run_notes(stored)), *mixing_tables(stored, in_full=True)]
 
 
-def _traces(stored: StoredResult) -> Plot:
-    chi2 = stored.stat("chi2", uncut=True)
-    length = min(chi2.shape[1], max(2 * stored.cut, 30))
-    draws = np.arange(0, length, max(1, length // 300))
-    chosen = np.argsort(-chi2[:, 0])[np.unique(np.linspace(0, len(chi2) - 1, TRACED_CHAINS, dtype=int))]
-    values = {name: stored.samples(name, uncut=True)[chosen][:, draws] for name in stored.names}
-    values["chi2"] = chi2[chosen][:, draws] - min(stored.fit.chi2, chi2.min() - 0.1)
+def traces(subject: Subject) -> list[Item]:
+    """The first draws of a few chains."""
+    stored, quantities = subject.result.stored, subject.headline
+    if not stored.chains:
+        return []
+    spaced = quantities.names[:: max(1, -(-len(quantities) // MOST_TRACED))]
+    found = mixing.traces(subject.result, quantities.select(spaced))
     panels = [
         Panel(
             name,
             [
                 *(
-                    Series("line", f"chain {chain}", draws, traces[row], style=row)
-                    for row, chain in enumerate(chosen)
+                    Series("line", f"chain {chain}", found.draws, values[row], style=row)
+                    for row, chain in enumerate(found.chains)
                 ),
                 Series("vertical", "cut", stored.cut, style=BLACK),
             ],
             "draw",
             r"$\Delta\chi^2$" if name == "chi2" else name,
-            y_log=name == "chi2" and traces.max() > 200,
+            y_log=name == "chi2" and values.max() > 200,
         )
-        for name, traces in values.items()
+        for name, values in (found.values | {"chi2": found.chi2}).items()
     ]
     caption = (
-        f"The first draws of {len(chosen)} of the {stored.chains} chains, from the worst start to the best. "
-        f"The {stored.cut} draws before the thermalisation cut enter no estimate."
+        f"The first draws of {len(found.chains)} of the {stored.chains} chains, from the worst start to the "
+        f"best. The {stored.cut} draws before the thermalisation cut enter no estimate."
     )
-    return Plot("traces", caption, panels, columns=3 if len(panels) <= 18 else 4, height=1.3)
+    return [Plot("traces", caption, panels, columns=3 if len(panels) <= 18 else 4, height=1.3)]
 
 
-def _autocorrelation(samples: dict[str, Array]) -> Plot:
-    gammas = {name: gamma_method(values) for name, values in samples.items()}
-    slowest = sorted(gammas, key=lambda name: -gammas[name].tau)[:HIGHLIGHTED]
-    last = min(len(gammas["chi2"].rho) - 1, max(10, 2 * max(gammas[name].window for name in slowest)))
-    lags = np.unique(np.geomspace(1, last, 50).round().astype(int))
+def autocorrelation(subject: Subject) -> list[Item]:
+    """The autocorrelation, its sum, and the jackknife against the Γ-method."""
+    found = mixing.decorrelations(subject.result, subject.headline) if subject.result.stored.chains else []
+    if not found:
+        return []
     rho, tau, binned = [guide(0)], [guide(0.5)], [guide(1)]
-    for name, gamma in gammas.items():
-        if not gamma.window:
-            continue
-        style = slowest.index(name) if name in slowest else GREY
-        rho.append(Series("line", name, lags, gamma.rho[lags], style=style, in_legend=name in slowest))
-        times, errors = np.array([gamma.tau_at(window) for window in lags]).T
-        scan = scan_bins(samples[name])
-        if name in slowest:
-            tau.append(band(name, lags, Interval(times, times - errors, times + errors), style))
-            tau.append(Series("points", "chosen window", [gamma.window], [gamma.tau], style=BLACK))
-            binned.append(
-                points(
-                    name, scan.bin_sizes, scan.errors / gamma.error, scan.error_errors / gamma.error, style
-                )
+    for rank, each in enumerate(found):
+        name, style = each.name, rank if rank < HIGHLIGHTED else GREY
+        rho.append(Series("line", name, each.lags, each.rho, style=style, in_legend=style != GREY))
+        if style == GREY:
+            tau.append(
+                Series("line", name, each.lags, each.tau_by_window.centre, style=GREY, in_legend=False)
             )
         else:
-            tau.append(Series("line", name, lags, times, style=GREY, in_legend=False))
-        binned.append(
-            Series("line", name, scan.bin_sizes, scan.errors / gamma.error, style=style, in_legend=False)
-        )
+            tau.append(band(name, each.lags, each.tau_by_window, style))
+            tau.append(Series("points", "chosen window", [each.window], [each.tau], style=BLACK))
+            binned.append(points(name, each.bin_sizes, each.error_ratios, each.ratio_errors, style))
+        binned.append(Series("line", name, each.bin_sizes, each.error_ratios, style=style, in_legend=False))
     panels = [
         Panel("autocorrelation", rho, "lag $t$ [draws]", r"$\rho(t)$", x_log=True),
         Panel("tau", tau, "window $W$ [draws]", r"$\tau(W)$ [draws]"),
@@ -86,4 +78,25 @@ def _autocorrelation(samples: dict[str, Array]) -> Plot:
         "size, over the Γ-method's. The three slowest quantities are in colour and the others grey. "
         "Errors can be trusted where τ has levelled off and the ratio has reached 1."
     )
-    return Plot("autocorrelation", caption, panels, columns=3, left=0.56)
+    return [Plot("autocorrelation", caption, panels, columns=3, left=0.56)]
+
+
+def chi2(subject: Subject) -> list[Item]:
+    """The distribution of χ² above its minimum."""
+    if not subject.result.stored.chains:
+        return []
+    found = chi2_excess(subject.result)
+    limits = (0.0, bulk_limits(found.values)[1])
+    grid = np.linspace(*limits, 150)[1:]
+    law = f"χ² law with {plus_minus(found.mean, found.mean_error)} degrees of freedom"
+    series = [
+        histogram("posterior", found.values, limits),
+        Series("line", law, grid, chi2_density(grid, found.mean), style=BLACK),
+    ]
+    prior = r" - 2\,\ln\,\mathrm{prior}" if found.has_prior else ""
+    label = rf"$\chi^2{prior}$ above its minimum of {found.minimum:.2f}"
+    caption = (
+        "The distribution of χ², with the χ² law fitted to its mean. A Gaussian posterior "
+        f"would have one degree of freedom for each of the {len(subject.result.names)} parameters."
+    )
+    return [Plot("chi2", caption, [Panel("chi2", series, label, "probability density", x_range=limits)])]

@@ -1,128 +1,133 @@
-"""The distributions of PDF values, and bands."""
-
-from dataclasses import replace
+"""The PDFs: bands, luminosities, the prior's share of their errors, and the gluon's distribution."""
 
 import numpy as np
 
-from mcmcpdf.analysis import Interval, interval, most_probable
+from mcmcpdf.analysis import interval, most_probable
 from mcmcpdf.arrays import Array
-from mcmcpdf.output.page.section import (
+from mcmcpdf.output.bands import (
     FIRST_OVERLAY,
     HESSIAN,
     POSTERIOR,
     REPLICAS,
-    Section,
-    Subject,
-    samples_label,
+    Band,
+    BandFigures,
+    ratio_range,
+    symbol,
 )
-from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, band, bulk_limits, histogram
+from mcmcpdf.output.page.section import Item
+from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, band, bulk_limits, guide, histogram
+from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.output.table import Table, bracketed
-from mcmcpdf.studies.ensemble import Ensemble
-from mcmcpdf.studies.members import has_hessian, hessian_members, uncertainty
+from mcmcpdf.studies.pdf_bands import (
+    BAND_SAMPLES,
+    COLLIDER_ENERGY,
+    LUMINOSITY_MASSES,
+    hessian_band,
+    luminosity_bands,
+    sample_band,
+)
+from mcmcpdf.studies.prior_reach import DECIDING_SHARE
 
-LABELS = {
-    "g": "g",
-    "uv": "u_v",
-    "dv": "d_v",
-    "ubar": r"\bar{u}",
-    "dbar": r"\bar{d}",
-    "s": "s",
-    "c": "c",
-    "singlet": r"\Sigma",
-}
-X = np.concatenate([np.geomspace(1e-4, 0.1, 40, endpoint=False), np.geomspace(0.1, 0.9, 30)])
 GLUON_X = (1e-4, 0.83)
 DISTRIBUTION_SAMPLES = 200_000
-BAND_SAMPLES = 10_000  # the ends of a band are then good to 1% of its width
 
 _DESCRIPTIONS = {
     "equal-tailed": "equal-tailed 68% intervals about the median",
     "mode": "intervals with 68% of the samples on each side of the most probable value",
     "highest-density": "highest-density 68% intervals, with the most probable value",
 }
+_CHANNELS = {"qqbar": r"q\bar{q}"}
 
 
-def pdfs(subject: Subject) -> Section:
-    methods = _method_bands(subject)
-    caption = (
-        f"PDFs at Q² = {subject.q2:g} GeV². Samples give {_DESCRIPTIONS[subject.interval]}; "
-        "Hessian bands are for Δχ² = 1. Σ is the sum of all quarks and antiquarks."
-    )
-    items = [*_gluon(subject), *band_plots("pdfs", caption, methods, subject.q2)]
-    if subject.others or subject.sets:
-        overlays = [(subject.name, methods[0][1], POSTERIOR)]
-        labelled = [(name, _sample_band(other, subject)) for name, other in subject.others.items()]
-        for each in subject.sets:
-            labelled.append((f"{each.name} ({each.error_type})", each.band(list(LABELS), X, subject.q2)))
-        overlays += [(*pair, style) for style, pair in enumerate(labelled, HESSIAN)]
-        caption = "The runs' 68% bands, and those of any LHAPDF sets by their own kind of errors."
-        items += band_plots("overlay", caption, overlays, subject.q2)
-    return Section("Parton distributions", items)
-
-
-def band_plots(name: str, caption: str, bands: list[tuple[str, Interval, int]], q2: float) -> list[Plot]:
-    """The (label, band over LABELS and X, style) as they are, and as ratios to the centre of the first."""
-    absolute, ratios = [], []
-    for row, (flavour, symbol) in enumerate(LABELS.items()):
-        rows = [
-            (label, Interval(*(each[row] for each in vars(ends).values())), style)
-            for label, ends, style in bands
-        ]
-        reference = rows[0][1].centre
-        if not reference.any():
-            continue
-        series = [band(label, X, ends, style) for label, ends, style in rows]
-        panel = Panel(
-            flavour,
-            series,
-            "$x$",
-            rf"$x{symbol}\,(x,\ {q2:g}\,\mathrm{{GeV}}^2)$",
-            x_log=True,
-            x_range=(X[0], 1),
+def method_bands(subject: Subject) -> list[Item]:
+    """The run's bands by each method: as they are, as ratios, and on a linear axis."""
+    result, figures = subject.result, subject.figures
+    bands = [Band(subject.samples_label, subject.band, POSTERIOR)]
+    caption = f"PDFs at Q² = {subject.q2:g} GeV². Samples give {_DESCRIPTIONS[subject.interval]}. "
+    if hessian := hessian_band(result.posterior, result.fit, figures.points):
+        bands.append(Band("Hessian", hessian, HESSIAN))
+        caption += "Hessian bands are for Δχ² = 1. "
+    if result.replicas and result.stored.chains:
+        bands.append(
+            Band("replicas", sample_band(result.replicas, figures.points, subject.interval), REPLICAS)
         )
-        absolute.append(panel)
-        series = [
-            band(label, X, ends, style, np.where(reference > 0, reference, np.nan))
-            for label, ends, style in rows
-        ]
-        ratios.append(
-            replace(panel, series=series, y_label=rf"$x{symbol}$ / reference", y_range=_ratio_range(series))
-        )
-    ratio_caption = (
-        f"The same, divided by the central value of the first ({bands[0][0]}) where that is positive."
-    )
     return [
-        Plot(name, caption, absolute, 2, height=1.85),
-        Plot(f"{name}-ratio", ratio_caption, ratios, 2, height=1.85),
+        *figures.both("pdfs", f"{caption}Σ is the sum of all quarks and antiquarks.", bands),
+        figures.values("pdfs-linear", "The same bands on a linear axis, for large x.", bands, linear=True),
     ]
 
 
-def _ratio_range(series: list[Series]) -> tuple[float, float]:
-    """Wide enough for most of every band; the ends of the x range, where nothing is measured, may run off."""
-    distances = np.abs(np.array([[each.lower, each.upper] for each in series]) - 1).max(axis=(0, 1))
-    reach = float(np.clip(1.4 * np.quantile(np.nan_to_num(distances), 0.7), 0.02, 1))
-    return 1 - reach, 1 + reach
+def overlays(subject: Subject) -> list[Item]:
+    """The run's band beside those of the other runs and the LHAPDF sets."""
+    points = subject.figures.points
+    labelled = [
+        (name, sample_band(other, points, subject.interval)) for name, other in subject.others.items()
+    ]
+    labelled += [
+        (name, each.band(list(points.flavours), points.x, points.q2)) for name, each in subject.sets.items()
+    ]
+    if not labelled:
+        return []
+    bands = [Band(*pair, style) for style, pair in enumerate([(subject.name, subject.band), *labelled])]
+    caption = "The runs' 68% bands, and those of any LHAPDF sets by their own kind of errors."
+    return [*subject.figures.both("overlay", caption, bands)]
 
 
-def _sample_band(ensemble: Ensemble, subject: Subject) -> Interval:
-    return ensemble.thinned(BAND_SAMPLES).band(list(LABELS), X, subject.q2, subject.interval)
+def luminosities(subject: Subject) -> list[Item]:
+    """The runs' parton luminosities, over the first's."""
+    runs = {subject.name: subject.result, **subject.others}
+    bands = {name: luminosity_bands(run, subject.interval) for name, run in runs.items()}
+    panels = []
+    for channel, reference in bands[subject.name].items():
+        scale = np.where(reference.centre > 0, reference.centre, np.nan)
+        series = [
+            band(name, LUMINOSITY_MASSES, each[channel], style, scale)
+            for style, (name, each) in enumerate(bands.items())
+        ]
+        panels.append(
+            Panel(
+                channel,
+                series,
+                "$M$ [GeV]",
+                rf"$L_{{{_CHANNELS.get(channel, channel)}}}$ / reference",
+                x_log=True,
+                x_range=(LUMINOSITY_MASSES[0], LUMINOSITY_MASSES[-1]),
+                y_range=subject.ratio_range or ratio_range(series),
+            )
+        )
+    heading = f"pp at √s = {COLLIDER_ENERGY / 1000:g} TeV, Q = M, reference: {subject.name}"
+    caption = "The 68% bands of the parton luminosities for a final state of mass M."
+    return [Plot("luminosities", caption, panels, 2, height=1.85, heading=heading)]
 
 
-def _method_bands(subject: Subject) -> list[tuple[str, Interval, int]]:
+def prior_share(subject: Subject) -> list[Item]:
+    """How much of each PDF's error the prior decides."""
+    if (reach := subject.prior_reach) is None:
+        return []
+    figures = BandFigures(reach.points, subject.figures.measured)
+    panels = [
+        figures.panel(
+            flavour,
+            [
+                guide(DECIDING_SHARE),
+                Series("line", "the prior's share of the variance", reach.points.x, shares),
+            ],
+            f"share in $x{symbol(flavour)}$",
+            (0, 1.05),
+        )
+        for flavour, shares in zip(reach.points.flavours, reach.shares, strict=True)
+    ]
+    caption = (
+        "Where the prior decides. At 0 the data alone set a PDF's error, and at 1 it grows in proportion to "
+        "the widths of the priors."
+    )
+    return [figures.plot("prior-share", caption, panels)]
+
+
+def gluon(subject: Subject) -> list[Item]:
+    """The distribution of the gluon at two x, and its intervals of each kind."""
     result = subject.result
-    bands = [(samples_label(result), _sample_band(result, subject), POSTERIOR)]
-    if result.fit and has_hessian(result.fit):
-        members = hessian_members(result.posterior, result.fit)
-        values = np.tensordot(members.weights, members.ensemble.xf(list(LABELS), X, subject.q2), 1)
-        bands.append(("Hessian", uncertainty(values, members.error_type), HESSIAN))
-    if result.replicas and result.stored.chains:
-        bands.append(("replicas", _sample_band(result.replicas, subject), REPLICAS))
-    return bands
-
-
-def _gluon(subject: Subject) -> list[Table | Plot]:
-    result = subject.result
-    ensembles = [(samples_label(result), result.thinned(DISTRIBUTION_SAMPLES), POSTERIOR)]
+    ensembles = [(subject.samples_label, result.thinned(DISTRIBUTION_SAMPLES), POSTERIOR)]
     if result.replicas and result.stored.chains:
         ensembles.append(("replicas", result.replicas.thinned(BAND_SAMPLES), REPLICAS))
     for style, (name, other) in enumerate(subject.others.items(), FIRST_OVERLAY):

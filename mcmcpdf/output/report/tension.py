@@ -2,35 +2,42 @@
 
 import numpy as np
 
-from mcmcpdf.output.page.section import Section, Subject
-from mcmcpdf.output.plot import Panel, Plot, Series, guide
-from mcmcpdf.output.report.pdfs import LABELS
+from mcmcpdf.output.bands import BandFigures, symbol
+from mcmcpdf.output.page.section import Item
+from mcmcpdf.output.plot import Plot, Series, guide
+from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.output.text.tension import findings, tension_tables
-from mcmcpdf.studies.tension import FLAVOURS, MOST_SETS, Tension, X, find_tension
+from mcmcpdf.studies.tension import MOST_SETS, Tension, find_tension
 
 DRAWN_SETS = 4
 
 
-def tension(subject: Subject) -> Section:
-    result, title = subject.result, "Tension between data sets"
-    if not 1 < len(result.posterior.data.sets) <= MOST_SETS:
-        return Section(title, [])
-    found = find_tension(result, subject.q2)
-    return Section(title, [*findings(found, result), *tension_tables(found, result), _removals(found)])
+def tension(subject: Subject) -> list[Item]:
+    """What `tension` prints, and how the PDFs move without a set."""
+    if not 1 < len(subject.result.posterior.data.sets) <= MOST_SETS:
+        return []
+    found = find_tension(subject.result, subject.q2)
+    return [*findings(found), *tension_tables(found), _removals(found)]
 
 
 def _removals(found: Tension) -> Plot:
     drawn = np.argsort([-np.abs(each.shifts).max() for each in found.removals])[:DRAWN_SETS]
-    panels = []
-    for row, flavour in enumerate(FLAVOURS):
+    figures, panels = BandFigures(found.pdf_points), []
+    for row, flavour in enumerate(found.pdf_points.flavours):
         series = [
-            Series("line", found.names[number][:30], X, found.removals[number].shifts[row], style=style)
+            Series(
+                "line",
+                found.names[number],
+                found.pdf_points.x,
+                found.removals[number].shifts[row],
+                style=style,
+            )
             for style, number in enumerate(drawn)
         ]
-        label = rf"move of $x{LABELS[flavour]}$ [$\sigma$]"
-        panels.append(Panel(flavour, [*map(guide, (-1, 1)), *series], "$x$", label, x_log=True))
+        label = rf"move of $x{symbol(flavour)}$ [$\sigma$]"
+        panels.append(figures.panel(flavour, [*map(guide, (-1, 1)), *series], label))
     caption = (
-        f"How the PDFs at Q² = {found.q2:g} GeV² move when a set is left out, in standard deviations of the "
-        "fit to all sets, for the sets that move them most."
+        "How the PDFs move when a set is left out, in standard deviations of the fit to all sets, for the "
+        "sets that move them most."
     )
-    return Plot("left-out", caption, panels, columns=2, height=1.7)
+    return figures.plot("left-out", caption, panels, "without one set")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from mcmcpdf.output.table import Table, plus_minus
+from mcmcpdf.output.table import Table, paragraphs, plus_minus
 from mcmcpdf.studies.evidence import Evidence
 
 
@@ -29,6 +29,7 @@ def _modes_table(label: str, evidence: Evidence) -> Table:
 
 
 def evidence_text(labels: Sequence[str], models: Sequence[Evidence]) -> str:
+    """Each model's modes, the table of evidences, and any failures."""
     named = list(zip(labels, models, strict=True))
     rows = [
         (
@@ -45,7 +46,7 @@ def evidence_text(labels: Sequence[str], models: Sequence[Evidence]) -> str:
     blocks: list[object] = [_modes_table(*pair) for pair in named if len(pair[1].tempered.weights) > 1]
     blocks.append(Table(f"Evidence on {models[0].points} points, with Monte Carlo errors", header, rows))
     blocks += [f"FAILED for {label}: {fault}" for label, model in named for fault in model.faults]
-    return "\n\n".join(map(str, blocks))
+    return paragraphs(*blocks)
 
 
 def _model_json(label: str, model: Evidence, models: Sequence[Evidence]) -> dict[str, Any]:
@@ -69,6 +70,7 @@ def _model_json(label: str, model: Evidence, models: Sequence[Evidence]) -> dict
 
 
 def evidence_json(labels: Sequence[str], models: Sequence[Evidence]) -> dict[str, Any]:
+    """What `evidence --json` prints."""
     return {
         "converged": not any(model.faults for model in models),
         "points": models[0].points,

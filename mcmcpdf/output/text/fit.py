@@ -9,28 +9,51 @@ from mcmcpdf.output.table import Table, paragraphs, plus_minus
 from mcmcpdf.output.text.breakdown import breakdown_table, sets_json
 from mcmcpdf.output.text.goodness import goodness_json, goodness_note
 from mcmcpdf.output.text.minima import fit_notes, minima_tables
+from mcmcpdf.output.text.pdfs import pdf_table, pdfs_json
+from mcmcpdf.output.text.priors import reach_json, reach_notes
 from mcmcpdf.studies.breakdown import chi2_by_set
 from mcmcpdf.studies.goodness import goodness_of_fit
+from mcmcpdf.studies.headline import own_parameters
+from mcmcpdf.studies.pdf_summary import pdfs_of_fit
 
 
 def fit_text(posterior: Posterior, fit: Fit) -> str:
-    """The parameters, each set's χ², any other minima, and the verdicts."""
-    names = posterior.names
-    rows = [(name, plus_minus(*pair)) for name, *pair in zip(names, fit.values, fit.errors, strict=True)]
-    notes = [*fit_notes(names, fit, posterior.data.points), goodness_note(goodness_of_fit(posterior, fit))]
+    """The parameters or the PDFs, each set's χ², any other minima, and the verdicts."""
+    names, pdfs = posterior.names, pdfs_of_fit(posterior, fit)
+    listed = own_parameters(posterior) if pdfs else names
+    estimates = zip(names, fit.values, fit.errors, strict=True)
+    rows = [(name, plus_minus(*pair)) for name, *pair in estimates if name in listed]
+    notes = [
+        *fit_notes(names, fit, posterior.data.points),
+        *reach_notes(pdfs.reach if pdfs else None),
+        goodness_note(goodness_of_fit(posterior, fit)),
+    ]
     return paragraphs(
-        Table("Minimum, with Hessian errors for Δχ² = 1", ("parameter", "MINUIT"), rows),
+        Table("Minimum, with Hessian errors for Δχ² = 1", ("parameter", "MINUIT"), rows) if rows else "",
+        pdf_table(pdfs, "Hessian errors for Δχ² = 1") if pdfs else "",
         breakdown_table(chi2_by_set(posterior, fit.values), "χ² at the minimum"),
-        *minima_tables(names, fit),
+        *minima_of(names, fit, listed),
         "\n".join(notes),
     )
 
 
+def minima_of(names: Sequence[str], fit: Fit, listed: Sequence[str]) -> list[Table]:
+    """The table of the minima, with only the `listed` ones of the parameters."""
+    hidden = set(names) - set(listed)
+    return [
+        table._replace(rows=[row for row in table.rows if row[0] not in hidden])
+        for table in minima_tables(names, fit)
+    ]
+
+
 def fit_json(posterior: Posterior, fit: Fit) -> dict[str, Any]:
     """What `fit --json` prints."""
+    pdfs = pdfs_of_fit(posterior, fit)
     return {
         "points": posterior.data.points,
         **minimum_json(posterior.names, fit),
+        "pdfs": pdfs and pdfs_json(pdfs),
+        "prior_reach": reach_json(pdfs.reach if pdfs else None),
         "sets": sets_json(chi2_by_set(posterior, fit.values)),
         "fit_quality": goodness_json(goodness_of_fit(posterior, fit)),
     }

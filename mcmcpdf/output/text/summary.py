@@ -1,39 +1,44 @@
 """What `run`, `merge` and `summary` print; the report shows the same tables."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from mcmcpdf.analysis import enough_replicas, interval
-from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.output.table import Table, bracketed, paragraphs, plus_minus
 from mcmcpdf.output.text.breakdown import breakdown_table, sets_json
-from mcmcpdf.output.text.fit import minimum_json
+from mcmcpdf.output.text.fit import minima_of, minimum_json
 from mcmcpdf.output.text.goodness import goodness_json, goodness_note
-from mcmcpdf.output.text.minima import fit_notes, minima_tables
+from mcmcpdf.output.text.minima import fit_notes
+from mcmcpdf.output.text.pdfs import pdf_table, pdfs_json
+from mcmcpdf.output.text.priors import constraint_notes, reach_json, reach_notes
 from mcmcpdf.store import StoredResult
 from mcmcpdf.studies.breakdown import chi2_by_set
-from mcmcpdf.studies.goodness import allowances, breakdown_of_run, goodness_of_run
+from mcmcpdf.studies.goodness import allowances, breakdown_of_run, goodness_of_run, posterior_of
+from mcmcpdf.studies.headline import FEW_PARAMETERS, listed_parameters, named_parameters
+from mcmcpdf.studies.pdf_summary import pdfs_of_run
 from mcmcpdf.studies.prior_influence import constrained_by_prior
+
+_SLOWEST = 5  # of many quantities, those whose mixing the terminal shows
 
 
 def prediction_text(posterior: Posterior) -> str:
     return str(breakdown_table(chi2_by_set(posterior, posterior.start), "χ² at the card's start values"))
 
 
-def fit_text(names: list[str], fit: Fit, points: int) -> str:
-    rows = [(name, plus_minus(*pair)) for name, *pair in zip(names, fit.values, fit.errors, strict=True)]
-    table = Table("Minimum, with Hessian errors for Δχ² = 1", ("parameter", "MINUIT"), rows)
-    return paragraphs(table, *minima_tables(names, fit), *fit_notes(names, fit, points))
-
-
 def summary_text(result: StoredResult) -> str:
     """The verdicts come last, where a terminal or a log leaves them in view."""
+    pdfs = pdfs_of_run(result)
+    prior = [*reach_notes(pdfs.reach if pdfs else None), *constraint_notes(constrained_by_prior(result))]
     return paragraphs(
-        *summary_tables(result),
+        *parameter_tables(result),
+        pdf_table(pdfs, "68% intervals about the median") if pdfs else "",
+        *mixing_tables(result),
         chi2_table(result),
-        "\n".join([*run_notes(result), *prior_notes(result)]),
+        "\n".join(run_notes(result)),
+        "\n".join(prior),
         goodness_note(goodness_of_run(result), bool(result.chains)),
         "\n".join(result.verdict.messages),
     )
@@ -42,7 +47,7 @@ def summary_text(result: StoredResult) -> str:
 def summary_json(result: StoredResult) -> dict[str, Any]:
     """What `summary --json` prints."""
     estimates = {name: vars(estimate) for name, estimate in result.estimates.items()}
-    replicas, sets = result.replicas, sets_json(breakdown_of_run(result))
+    replicas, sets, pdfs = result.replicas, sets_json(breakdown_of_run(result)), pdfs_of_run(result)
     return {
         "converged": result.verdict.converged,
         "failed": result.verdict.failed,
@@ -56,6 +61,8 @@ def summary_json(result: StoredResult) -> dict[str, Any]:
         "basis_error": result.basis_error,
         "chi2": estimates.pop("chi2", None),
         "parameters": estimates,
+        "pdfs": pdfs and pdfs_json(pdfs),
+        "prior_reach": reach_json(pdfs.reach if pdfs else None),
         "constrained_by_prior": constrained_by_prior(result),
         "fit_quality": goodness_json(goodness_of_run(result)),
         "sets": [own | allowed for own, allowed in zip(sets, allowances(result), strict=True)],
@@ -69,14 +76,15 @@ def summary_json(result: StoredResult) -> dict[str, Any]:
     }
 
 
-def summary_tables(result: StoredResult) -> list[Table]:
-    """The parameters by each method, and the chains' checks."""
-    tables = []
-    if result.chains:
-        tables = [_estimates_table(result), *_allowance_tables(result), _checks_table(result)]
-    if result.fit and result.replicas is not None and result.replicas.converged.any():
-        tables.append(_replicas_table(result))
-    return tables + (minima_tables(result.names, result.fit) if result.fit else [])
+def parameter_tables(result: StoredResult, in_full: bool = False) -> list[Table]:
+    """The parameters by each method. `in_full`, all that have a meaning of their own, however many."""
+    posterior = posterior_of(result)
+    names = named_parameters(posterior) if in_full else listed_parameters(posterior)
+    tables = [_estimates_table(result, names), *_allowance_tables(result)] if result.chains else []
+    if result.fit and (in_full or len(names) <= FEW_PARAMETERS):
+        tables += [_replicas_table(result, names)]
+        tables += minima_of(result.names, result.fit, names)
+    return [table for table in tables if table.rows]
 
 
 def chi2_table(result: StoredResult) -> Table:
@@ -85,20 +93,13 @@ def chi2_table(result: StoredResult) -> Table:
     return breakdown_table(breakdown_of_run(result), title)
 
 
-def prior_notes(result: StoredResult) -> list[str]:
-    """The parameters that the prior constrains, if any."""
-    found = "; ".join(f"{name} ({reason})" for name, reason in constrained_by_prior(result).items())
-    return [f"Constrained by the prior, not by the data alone: {found}."] if found else []
-
-
 def run_notes(result: StoredResult) -> list[str]:
     """What was computed: the minimum, the chains and the replicas."""
     if result.fit:
         notes = fit_notes(result.names, result.fit, result.data.points)
     else:
-        notes = [
-            f"Mean of the networks: χ² = {result.record('mean_chi2'):.2f} for {result.data.points} points."
-        ]
+        chi2 = result.record("mean_chi2")
+        notes = [f"Mean of the networks: χ² = {chi2:.2f} for {result.data.points} points."]
     if result.chains:
         notes.append(
             f"Chains: {result.chains:,} × {result.draws:,} draws after a thermalisation cut of {result.cut}; "
@@ -118,23 +119,37 @@ def run_notes(result: StoredResult) -> list[str]:
     return notes
 
 
-def _allowance_tables(result: StoredResult) -> list[Table]:
-    settings = result.card.likelihood
-    if not (settings.offsets or settings.error_scales):
+def mixing_tables(result: StoredResult, in_full: bool = False) -> list[Table]:
+    """The chains' checks. Of many quantities only the slowest, but `in_full` every named parameter."""
+    if not result.chains:
         return []
+    checked: dict[str, Any] = result.estimates | result.checks.pdf_values
+    title, named = "Mixing; independent draws have τ = 0.5", [*named_parameters(posterior_of(result)), "chi2"]
+    shown = named if in_full or len(result.names) <= FEW_PARAMETERS else []
+    rest = [name for name in checked if name not in shown]
+    if len(shown) == len(result.estimates):  # The PDF values then matter only if they fail.
+        rest = [name for name in rest if name in result.verdict.failed]
+    if rest:
+        rest.sort(key=lambda name: (name not in result.verdict.failed, np.nan_to_num(checked[name].ess_bulk)))
+        which = "other quantities" if shown else "quantities"
+        title += f". Of {len(rest)} {which}, the {min(len(rest), _SLOWEST)} slowest"
     rows = [
         (
-            f"{number} {data.name}",
-            "{:+.2f} ({:+.2f} to {:+.2f})".format(*100 * each["offset"]) if settings.offsets else "fixed",
-            "{:.2f} ({:.2f} to {:.2f})".format(*each["scale"]) if settings.error_scales else "fixed",
+            name,
+            bracketed(each.tau, each.tau_error) if name in result.estimates else "",
+            f"{each.r_hat:.4f}",
+            f"{each.r_hat_classic:.4f}",
+            f"{each.ess_bulk:,.0f}",
+            f"{each.ess_tail:,.0f}",
+            "FAILED" if name in result.verdict.failed else "passed",
         )
-        for number, (data, each) in enumerate(zip(result.data.sets, allowances(result), strict=True), 1)
+        for name, each in ((name, checked[name]) for name in [*shown, *rest[:_SLOWEST]])
     ]
-    title = "What the likelihood allows for: medians and 68% intervals. offset_k above is a normal score"
-    return [Table(title, ("data set", "offset of the data [%]", "scale of the errors"), rows)]
+    header = ("quantity", "τ", "rank R-hat", "classic R-hat", "bulk ESS", "tail ESS", "checks")
+    return [Table(title, header, rows)]
 
 
-def _estimates_table(result: StoredResult) -> Table:
+def _estimates_table(result: StoredResult, names: Sequence[str]) -> Table:
     minuit = {}
     if fit := result.fit:
         minuit = dict(zip(result.names, map(plus_minus, fit.values, fit.errors), strict=True))
@@ -148,37 +163,40 @@ def _estimates_table(result: StoredResult) -> Table:
             minuit.get(name, ""),
         )
         for name, each in result.estimates.items()
+        if name in names or (names and name == "chi2")
     ]
     header = ("parameter", "mean", "most probable", "std. deviation", "MINUIT")
     return Table("Posterior, with Monte Carlo errors of the last digits in brackets", header, rows)
 
 
-def _checks_table(result: StoredResult) -> Table:
+def _allowance_tables(result: StoredResult) -> list[Table]:
+    settings = result.card.likelihood
+    if not (settings.offsets or settings.error_scales):
+        return []
     rows = [
         (
-            name,
-            bracketed(each.tau, each.tau_error),
-            f"{each.r_hat:.4f}",
-            f"{each.r_hat_classic:.4f}",
-            f"{each.ess_bulk:,.0f}",
-            f"{each.ess_tail:,.0f}",
-            "FAILED" if name in result.verdict.failed else "passed",
+            f"{number} {data.name}",
+            "{:+.2f} ({:+.2f} to {:+.2f})".format(*100 * each["offset"]) if settings.offsets else "fixed",
+            "{:.2f} ({:.2f} to {:.2f})".format(*each["scale"]) if settings.error_scales else "fixed",
         )
-        for name, each in result.estimates.items()
+        for number, (data, each) in enumerate(zip(result.data.sets, allowances(result), strict=True), 1)
     ]
-    header = ("parameter", "τ", "rank R-hat", "classic R-hat", "bulk ESS", "tail ESS", "checks")
-    return Table("Mixing; independent draws have τ = 0.5", header, rows)
+    title = (
+        "What the likelihood allows for: medians and 68% intervals. The parameter offset_k is a normal score"
+    )
+    return [Table(title, ("data set", "offset of the data [%]", "scale of the errors"), rows)]
 
 
-def _replicas_table(result: StoredResult) -> Table:
-    replicas = result.replicas
-    assert replicas is not None
-    theta = replicas.theta[replicas.converged]
-    band = interval(theta)
-    columns = (replicas.centre, band.centre, band.lower, band.upper, theta.std(axis=0))
-    rows = [
-        (name, *(f"{value:#.4g}" for value in values))
-        for name, *values in zip(result.names, *columns, strict=True)
-    ]
+def _replicas_table(result: StoredResult, names: Sequence[str]) -> Table:
+    rows, replicas = [], result.replicas
+    if replicas is not None and replicas.converged.any():
+        theta = replicas.theta[replicas.converged]
+        band = interval(theta)
+        columns = (replicas.centre, band.centre, band.lower, band.upper, theta.std(axis=0))
+        rows = [
+            (name, *(f"{value:#.4g}" for value in values))
+            for name, *values in zip(result.names, *columns, strict=True)
+            if name in names
+        ]
     header = ("parameter", "t0 fit", "median", "68% from", "to", "std. deviation")
     return Table("Data replicas, which scatter about the t0 fit to the real data", header, rows)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import chdtri
 
 from mcmcpdf.analysis import ONE_SIGMA
 from mcmcpdf.analysis.replica_accuracy import expected_accuracy, measured_accuracy, replicas_needed
@@ -13,8 +14,18 @@ from mcmcpdf.arrays import Array, Map
 from mcmcpdf.errors import InputError
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.replicas import REPLICA_BLOCK, replica_data
+from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.inference.optimise.lagrange import ProfilePoints
+from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.studies.ensemble import Ensemble
+from mcmcpdf.studies.headline import (
+    MOST_LISTED,
+    fitted_flavours,
+    has_coefficients,
+    listed_parameters,
+    own_parameters,
+    pdf_values,
+)
 from mcmcpdf.studies.methods import intervals as methods
 from mcmcpdf.studies.methods.intervals import FROM_FIT, Intervals
 from mcmcpdf.studies.methods.profiles import profiles
@@ -23,6 +34,7 @@ from mcmcpdf.studies.result import Result
 
 HEIGHTS = np.array([-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3])
 
+_QUICK = ("posterior", "replicas", "hessian", "tolerance", "envelope", "gaussian")
 _SAMPLES = 50_000
 _VALUES = 6_000_000  # of all quantities together, which bounds the memory
 _CHECKED_POINTS = 1000
@@ -39,6 +51,11 @@ class ChainTolerance(NamedTuple):
     matching_range: tuple[float, float]
 
 
+def normal_tolerance(dimension: int) -> tuple[float, float, float]:
+    """The first three figures of a `ChainTolerance` for a normal posterior."""
+    return dimension, chdtri(dimension, 1 - ONE_SIGMA), chdtri(dimension, 0.1)
+
+
 class ReplicaCheck(NamedTuple):
     """Accuracies (counts, aspects); see `analysis.replica_accuracy`."""
 
@@ -48,8 +65,18 @@ class ReplicaCheck(NamedTuple):
     needed: Array  # (aspects,)
 
 
+def _pdf_names(posterior: Posterior, q2: float) -> list[str]:
+    """The usual PDF values, with the strange ones where those are fitted freely."""
+    if has_coefficients(posterior) or "sbar" in fitted_flavours(posterior):
+        return pdf_values(posterior, q2)
+    return [name for name in usual_names(posterior, q2) if is_pdf(name)]
+
+
 class Comparison:
-    """The card's free parameters, some PDF values at `q2`, and any further `quantities`, by every method."""
+    """The card's free parameters, some PDF values at `q2`, and any further `quantities`, by every method.
+
+    A `brief` comparison of many parameters leaves out the methods that search along each eigenvector.
+    """
 
     def __init__(
         self,
@@ -58,13 +85,20 @@ class Comparison:
         q2: float = 10.0,
         tolerance: float | None = None,
         map: Map = map,
+        brief: bool = False,
     ) -> None:
         if tolerance is not None and not (result.fit and 0 < tolerance <= 1000):
             raise InputError("a tolerance must lie between 0 and 1000, and needs a run with a best fit")
         self.result, self.q2, self._map = result, q2, map
         self.fit: Fit | None = result.fit
         self.posterior = result.posterior.changed(centre=self.fit and self.fit.values)
-        wanted = Quantities(self.posterior, [*usual_names(self.posterior, q2), *quantities], map)
+        is_large = len(result.names) > MOST_LISTED
+        self._methods = _QUICK if brief and is_large else ("posterior", "replicas", *FROM_FIT)
+        usual = [
+            *(listed_parameters if brief else own_parameters)(self.posterior),
+            *_pdf_names(self.posterior, q2),
+        ]
+        wanted = Quantities(self.posterior, [*usual, *quantities], map)
         self.quantities = wanted.select(wanted.varying(result.theta[0], required=quantities))
         self.names = self.quantities.names
         self.parameters = [name for name in self.names if name in result.names]
@@ -96,7 +130,7 @@ class Comparison:
     @cached_property
     def intervals(self) -> dict[str, Intervals]:
         """By method; each holds the 68% and 95% intervals of `names`."""
-        return self.intervals_of(self.quantities, ("posterior", "replicas", *FROM_FIT))
+        return self.intervals_of(self.quantities, self._methods)
 
     def profile(self, names: Sequence[str], heights: ArrayLike = HEIGHTS) -> ProfilePoints:
         """The χ² profiles of any quantities, at signed values of √Δχ²."""
@@ -111,6 +145,17 @@ class Comparison:
         return profiles(self.posterior, self.fit, quantities, heights, self._map)
 
     @cached_property
+    def eigenvectors(self) -> Array:
+        """The fit's steps (eigenvectors, parameters) to Δχ² = 1, widest first."""
+        return eigenvectors(self.fit.covariance) if self.fit else np.empty((0, len(self.result.names)))
+
+    @cached_property
+    def leading_parameters(self) -> list[str]:
+        """The one that each eigenvector moves most, for its error."""
+        rows = abs(self.eigenvectors / self.fit.errors).argmax(axis=1) if self.fit else []
+        return [self.result.names[row] for row in rows]
+
+    @cached_property
     def steps(self) -> dict[str, methods.Steps]:
         """Along each eigenvector: to the true Δχ² = 1, and to the dynamic tolerance at 68%."""
         if self.fit is None:
@@ -122,6 +167,7 @@ class Comparison:
 
     @cached_property
     def chain_tolerance(self) -> ChainTolerance | None:
+        """None for a run without a fit or chains."""
         if not (self.fit and self.result.stored.chains):
             return None
         rise = 2 * (self.posterior.log_density(self.fit.values)[0] - self.result.stored.stat("lp"))
@@ -138,9 +184,7 @@ class Comparison:
         fits, posterior = self.result.stored.replicas, self.posterior
         if fits is None:
             return None
-        frozen = posterior.errors.frozen(
-            posterior.predictions(self.fit.values if self.fit else fits.centre)[0]
-        )
+        frozen = posterior.errors.frozen(posterior.predictions(self.result.stored.best_parameters)[0])
         points = slice(None, None, -(-posterior.data.points // _CHECKED_POINTS))
         covariance = np.diag(frozen.constant[points]) + frozen.absolute[points] @ frozen.absolute[points].T
         total = min(max(len(fits.theta), 2), _CHECKED_REPLICAS)

@@ -21,6 +21,8 @@ _JOINT_LIMIT = 0.5  # in χ²
 
 
 class Disagreement(NamedTuple):
+    """A method whose 68% interval for a quantity is not the posterior's."""
+
     quantity: str
     method: str
     distance: float  # of the further end from the posterior's, in its half-widths
@@ -60,7 +62,8 @@ def disagreements(comparison: Comparison) -> list[Disagreement]:
     shapes = {
         "non-Gaussian: skewed or heavy-tailed": _departure(posterior)
         > THRESHOLD / 2 + 3 * chain_variance**0.5,
-        "non-Gaussian: χ² profile not a parabola": _departure(found["lagrange"]) > THRESHOLD / 2,
+        "non-Gaussian: χ² profile not a parabola": _departure(found.get("lagrange", found["hessian"]))
+        > THRESHOLD / 2,
         "non-Gaussian: curved in other directions": everywhere & (quadratic_error(comparison) > _JOINT_LIMIT),
     }
     listed = []

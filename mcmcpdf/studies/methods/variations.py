@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.card.compare import NOT_OF_THE_MODEL, card_settings, changes
 from mcmcpdf.errors import InputError
 from mcmcpdf.studies.methods.intervals import Intervals
 from mcmcpdf.studies.quantities import Quantities
@@ -19,7 +20,6 @@ from mcmcpdf.studies.result import Result
 
 KINDS = ("model", "parametrisation", "theory")
 
-_NO_EFFECT = ("seed", "sampler.*", "replicas.*", "parameters.*.start", "the *")
 _THEORY = ("theory.*_scale", "theory.order", "theory.scheme", "theory.fonll_damping")
 _SAMPLES = 20_000
 
@@ -36,11 +36,10 @@ def _any_match(names: Sequence[str], patterns: Sequence[str]) -> bool:
 
 def classify(central: Result, others: Mapping[str, Result]) -> dict[str, Variation]:
     """Each run's kind follows from what its card changes."""
-    ours, found = central.stored.job.settings, {}
+    ours, found = card_settings(central.card, central.posterior.data.fingerprint()), {}
     for name, other in others.items():
-        theirs = other.stored.job.settings
-        changed = [key for key in ours | theirs if ours.get(key) != theirs.get(key)]
-        changed = [key for key in changed if not _any_match([key], _NO_EFFECT)]
+        theirs = card_settings(other.card, other.posterior.data.fingerprint())
+        changed = [each.key for each in changes(ours, theirs, NOT_OF_THE_MODEL)]
         if not changed:
             raise InputError(
                 f"{name} has the first run's model, so it varies nothing: `merge` joins such runs"
@@ -61,7 +60,9 @@ def classify(central: Result, others: Mapping[str, Result]) -> dict[str, Variati
 
 def _centre(result: Result, names: Sequence[str], from_fit: bool) -> Array:
     quantities = Quantities(result.posterior, names)
-    return np.median(quantities(result.fit.values if from_fit else result.thinned(_SAMPLES).theta), axis=0)
+    return np.median(
+        quantities(result.stored.best_parameters if from_fit else result.thinned(_SAMPLES).theta), axis=0
+    )
 
 
 def variation_errors(

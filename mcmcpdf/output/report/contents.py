@@ -1,0 +1,88 @@
+"""The report's sections in order, and each of its figures by name."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from mcmcpdf.analysis import IntervalKind
+from mcmcpdf.errors import InputError
+from mcmcpdf.output.page.section import Item, Section
+from mcmcpdf.output.plot import Plot
+from mcmcpdf.output.report import chains, data, marginals, methods, overview, pdfs, tension
+from mcmcpdf.output.report.subject import Subject
+from mcmcpdf.studies.pdf_bands import USUAL_X_RANGE
+from mcmcpdf.studies.published.pdf_set import LhapdfSet
+from mcmcpdf.studies.result import Result
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Part = Callable[[Subject], Sequence[Item]]
+
+# Each section's parts, with the figures that they draw. data-1 stands for all data sets.
+_SECTIONS: dict[str, dict[Part, tuple[str, ...]]] = {
+    "Parton distributions": {
+        pdfs.method_bands: ("pdfs", "pdfs-ratio", "pdfs-linear"),
+        pdfs.overlays: ("overlay", "overlay-ratio"),
+        pdfs.prior_share: ("prior-share",),
+        pdfs.luminosities: ("luminosities",),
+        pdfs.gluon: ("gluon",),
+    },
+    "Data against theory": {
+        data.set_chi2: (),
+        data.kinematic_plane: ("kinematics",),
+        data.predictive_check: ("predictive-check",),
+        data.pulls: ("pulls",),
+        data.sets: ("data-1",),
+    },
+    "Tension between data sets": {tension.tension: ("left-out",)},
+    "Estimates": {marginals.tables: (), marginals.distributions: ("marginals", "correlations", "pairs")},
+    "Uncertainty methods": {methods.methods: ("methods",)},
+    "Diagnostics": {
+        chains.checks: (),
+        chains.traces: ("traces",),
+        chains.autocorrelation: ("autocorrelation",),
+        chains.chi2: ("chi2",),
+    },
+}
+
+
+def sections(subject: Subject) -> Iterator[Section]:
+    """The verdicts, then the physics, then the diagnostics. Each is computed when it is asked for."""
+    for verdict in (overview.convergence, overview.goodness_of_fit, overview.prior):
+        yield verdict(subject)
+    for title, parts in _SECTIONS.items():
+        yield Section(title, [item for part in parts for item in part(subject)])
+    yield overview.settings(subject)
+
+
+def figure(
+    result: Result,
+    name: str,
+    *,
+    label: str = "this fit",
+    overlay: Mapping[str, Result | LhapdfSet] | None = None,
+    q2: float = 10.0,
+    interval: IntervalKind = "equal-tailed",
+    x_range: tuple[float, float] = USUAL_X_RANGE,
+    ratio_range: tuple[float, float] | None = None,
+) -> "Figure":
+    """The report's figure of this `name`, such as `pdfs` or `data-3`, as a Matplotlib figure.
+
+    `overlay` gives other runs and LHAPDF sets by their labels. The other options are those of `report`.
+    """
+    from mcmcpdf.output.drawing import draw
+
+    others = {key: each for key, each in (overlay or {}).items() if isinstance(each, Result)}
+    sets = {key: each for key, each in (overlay or {}).items() if not isinstance(each, Result)}
+    subject = Subject(label, result, others, sets, q2, interval, x_range, ratio_range)
+    parts = {
+        each: part for section in _SECTIONS.values() for part, names in section.items() for each in names
+    }
+    if (part := parts.get("data-1" if name.startswith("data-") else name)) is None:
+        raise InputError(f"no figure is called {name!r}: choose from {', '.join(parts)}, data-2, ...")
+    drawn = {item.name: item for item in part(subject) if isinstance(item, Plot)}
+    if name not in drawn:
+        raise InputError(
+            f"this run's report has no figure {name!r}" + f", but has {', '.join(drawn)}" * bool(drawn)
+        )
+    return draw(drawn[name])
