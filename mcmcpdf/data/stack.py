@@ -19,7 +19,7 @@ _LARGE_FAMILY = 50
 # A mode this weak, in units of the diagonal variance, changes χ² by about as little.
 _NEGLIGIBLE_VARIANCE = 1e-7
 # nnpdf-data's legacy_dw variants add a 1 to the names that the legacy variants give the same sources.
-_VARIANT_SUFFIX = re.compile(r"^((?:BCDMS|SLAC|NUTEV|CHORUS)[A-Z]+)1$|^(CHORUSSYS)_1(\d+)$")
+_VARIANT_SUFFIX = re.compile(r"^((?:BCDMS|SLAC|NUTEV|CHORUSQED)[A-Z]+)1$|^(CHORUSSYS)_1(\d+)$")
 
 
 @record

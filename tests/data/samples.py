@@ -1,7 +1,10 @@
 """One small invented measurement in each format."""
 
+import numpy as np
+
 from mcmcpdf.card.data import DataSettings
 from mcmcpdf.data import load_data
+from mcmcpdf.data.dataset import DisProcess
 
 NC = {"observable": "reduced", "current": "NC", "lepton": "e+"}
 
@@ -46,6 +49,65 @@ XFITTER = f"""\
   TermInfo = 'type=sigred:flav=incl:echarge=1:epolarity=0'
   TheorExpr = 'R'
 {_COLUMNS}"""
+
+_HEPDATA_ERRORS = ",".join(
+    f'"{label} {side}"'
+    for label in ("stat", "sys,uncor", "sys,luminosity of 2 PCT", "sys,scale")
+    for side in "+-"
+)
+
+HEPDATA_CSV = f"""\
+#: table_doi: 10.17182/hepdata.0.v1/t1
+#: description: Invented, for "tests
+
+#: keyword reactions: E+ P --> E+ X
+#: RE,,,,E+ P --> E+ X
+#: SQRT(S) [GeV],,,,318.0
+#: X,,,,0.001 TO 0.003
+Q**2 [GEV**2],Q**2 [GEV**2] LOW,Q**2 [GEV**2] HIGH,Y,SIG(REDUCED),{_HEPDATA_ERRORS}
+60,50,80,0.3,1.25,0.03,-0.02,1.6%,-1.6%,2%,-2%,0.005,-0.005
+90,80,100,0.45,-,0,0,0,0,0,0,0,0
+
+#: RE,,,E+ P --> E+ X
+$Q^2$ [GeV^2],$x_{{Bj}}$,y,SIG(REDUCED),{_HEPDATA_ERRORS}
+120,0.005,0.24,1.0,0.02,-0.02,0.015,-0.015,2%,-2%,0.006,-
+1200,0.032,0.37,0.5,0.015,-0.015,2%,-2%,0.01,-0.01,-0.004,0.004
+"""
+
+HEPDATA_YAML = """\
+dependent_variables:
+- header: {name: SIG(REDUCED)}
+  qualifiers:
+  - {name: RE, value: E+ P --> E+ X}
+  - {name: SQRT(S), units: GeV, value: 318}
+  values:
+  - value: 1.25
+    errors:
+    - {label: stat, asymerror: {plus: 0.03, minus: -0.02}}
+    - {label: 'sys,uncor', symerror: 1.6%}
+    - &lumi {label: 'sys,luminosity', symerror: 2%}
+    - {label: 'sys,scale', symerror: 0.005}
+  - value: 1.0
+    errors:
+    - {label: stat, symerror: 0.02}
+    - {label: 'sys,uncor', symerror: 0.015}
+    - *lumi
+    - {label: 'sys,scale', asymerror: {plus: 0.006, minus: ''}}
+  - {value: '-'}
+  - value: 0.5
+    errors:
+    - {label: stat, symerror: 3%}
+    - {label: 'sys,uncor', symerror: 0.01}
+    - *lumi
+    - {label: 'sys,scale', symerror: -0.004}
+independent_variables:
+- header: {name: X}
+  values: [{value: 0.002}, {low: 0.004, high: 0.006}, {value: 0.01}, {value: 0.032, low: 0.02, high: 0.05}]
+- header: {name: Q**2, units: GEV**2}
+  values: [{value: 60}, {value: 120}, {value: 500}, {value: 1200}]
+- header: {name: Y}
+  values: [{value: 0.3}, {value: 0.24}, {value: 0.5}, {value: 0.37}]
+"""
 
 COMMONDATA = {
     "metadata.yaml": """\
@@ -99,3 +161,26 @@ def load_text(folder, text, **keys):
     """An xFitter file as it is, and anything else as a table of NC cross sections."""
     described = {} if "&data" in text.lower() else NC
     return load({"path": write(folder / "sample.txt", text), **described, **keys})
+
+
+def assert_is_the_sample(data):
+    [sample] = data.sets
+    assert vars(sample.process) == vars(DisProcess("NC", "reduced", 1))
+    assert data.sources == ("lumi", "scale")
+    for found, expected in [
+        (sample.kinematics["x"], [0.002, 0.005, 0.032]),
+        (sample.kinematics["q2"], [60, 120, 1200]),
+        (sample.kinematics["y"], [0.3, 0.24, 0.37]),
+        (data.values, [1.25, 1, 0.5]),
+        (data.statistical, [0.025, 0.02, 0.015]),
+        (data.uncorrelated_scaled, [0.02, 0.015, 0.01]),
+        (data.uncorrelated_fixed, 0),
+        (data.correlated_scaled, [[0.025, 0], [0.02, 0], [0.01, 0]]),
+        (data.correlated_fixed, [[0, 0.005], [0, 0.003], [0, -0.004]]),
+    ]:
+        np.testing.assert_allclose(found, expected, rtol=1e-12)
+
+
+def covariance(data):
+    correlated = data.correlated_scaled + data.correlated_fixed
+    return np.diag(np.concatenate([one.diagonal_variance for one in data.sets])) + correlated @ correlated.T

@@ -10,7 +10,17 @@ from hypothesis import strategies as st
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.errors import InputError
 from tests.card.test_loader import CARD
-from tests.data.samples import COMMONDATA, CSV, OLDER_XFITTER, XFITTER, load, load_text, write
+from tests.data.samples import (
+    COMMONDATA,
+    CSV,
+    HEPDATA_CSV,
+    HEPDATA_YAML,
+    OLDER_XFITTER,
+    XFITTER,
+    load,
+    load_text,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("no_cache")
 
@@ -44,7 +54,7 @@ def assert_sound_or_refused(read):
         return assert_one_line(refusal)
     [sample] = data.sets
     assert np.isfinite(np.column_stack([data.values, sample.diagonal_variance, sample.correlated])).all()
-    assert (sample.diagonal_variance > 0).all()
+    assert (sample.diagonal_variance + (sample.correlated**2).sum(axis=1) > 0).all()
     assert all(values.shape == data.values.shape for values in sample.kinematics.values())
 
 
@@ -87,6 +97,14 @@ def test_cards(tmp_path, sample, draw):
 @given(draw=st.data())
 def test_tables(tmp_path, sample, draw):
     assert_sound_or_refused(lambda: load_text(tmp_path, draw.draw(mutations(sample))))
+
+
+@pytest.mark.parametrize("sample", [HEPDATA_CSV, HEPDATA_YAML], ids=["csv", "yaml"])
+@fuzz
+@given(draw=st.data())
+def test_hepdata(tmp_path, sample, draw):
+    entry = {"path": write(tmp_path / "table", draw.draw(mutations(sample)))}
+    assert_sound_or_refused(lambda: load(entry | {"columns": {"sys,l*": "corr_a", "sys,s*": "corr_b"}}))
 
 
 @fuzz

@@ -7,12 +7,7 @@ from mcmcpdf.card.data import DataSettings
 from mcmcpdf.data import load_data
 from mcmcpdf.errors import InputError
 from mcmcpdf.records import pack, unpack
-from tests.data.samples import COMMONDATA, CSV, NC, XFITTER, load, load_text, write
-
-
-def covariance(data):
-    correlated = data.correlated_scaled + data.correlated_fixed
-    return np.diag(np.concatenate([one.diagonal_variance for one in data.sets])) + correlated @ correlated.T
+from tests.data.samples import COMMONDATA, CSV, NC, XFITTER, covariance, load, load_text, write
 
 
 @pytest.fixture

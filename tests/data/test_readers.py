@@ -7,27 +7,19 @@ from mcmcpdf.card import load_card
 from mcmcpdf.data import load_data
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.errors import InputError
-from tests.data.samples import COMMONDATA, CSV, NC, OLDER_XFITTER, XFITTER, load, load_text, write
+from tests.data.samples import (
+    COMMONDATA,
+    CSV,
+    NC,
+    OLDER_XFITTER,
+    XFITTER,
+    assert_is_the_sample,
+    load,
+    load_text,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("no_cache")
-
-
-def assert_is_the_sample(data):
-    [sample] = data.sets
-    assert vars(sample.process) == vars(DisProcess("NC", "reduced", 1))
-    assert data.sources == ("lumi", "scale")
-    for found, expected in [
-        (sample.kinematics["x"], [0.002, 0.005, 0.032]),
-        (sample.kinematics["q2"], [60, 120, 1200]),
-        (sample.kinematics["y"], [0.3, 0.24, 0.37]),
-        (data.values, [1.25, 1, 0.5]),
-        (data.statistical, [0.025, 0.02, 0.015]),
-        (data.uncorrelated_scaled, [0.02, 0.015, 0.01]),
-        (data.uncorrelated_fixed, 0),
-        (data.correlated_scaled, [[0.025, 0], [0.02, 0], [0.01, 0]]),
-        (data.correlated_fixed, [[0, 0.005], [0, 0.003], [0, -0.004]]),
-    ]:
-        np.testing.assert_allclose(found, expected, rtol=1e-12)
 
 
 SPELLINGS = {

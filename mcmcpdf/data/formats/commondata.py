@@ -52,7 +52,7 @@ def read_commondata(settings: SetSettings) -> DataSet:
         columns = [column for file in files[2:] for column in _read_errors(file, name, len(values))]
         return assemble(files[-1], name, process, kinematics, values, columns)
 
-    contents = [file_digest(file) for file in files]
+    contents = [(file.stem, file_digest(file)) for file in files]
     return cached("commondata", (name, process, observable.ndata, settings.sqrt_s, contents), parse)
 
 

@@ -1,5 +1,6 @@
 """A user's own measurement: a table with one row of column names and one row per point."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,6 +27,8 @@ MAX_TITLE_LINES = 1000
 def read_csv(path: Path, text: str, renaming: Renaming, planned: bool) -> Table:
     """The table in a file's text. One of a `planned` measurement needs no values."""
     lines = content_lines(path, text)
+    if not lines:
+        raise InputError(f"{path}: the file is empty")
     number, body, separator, headings = _find_header(path, lines, renaming, planned)
     rows = split_rows(path, body, separator)
     if not rows:
@@ -45,6 +48,10 @@ def read_csv(path: Path, text: str, renaming: Renaming, planned: bool) -> Table:
                 f"{path}, line {number}: {len(cells)} filled columns, but the header has {len(headings)}"
             )
     headings = [headings[index] for index in used]
+    if not any(re.match(r"[-+−.]*\d", rows[0][1][index]) for index in used):
+        raise InputError(
+            f"{path}, line {rows[0][0]}: a row without numbers; if it has units, move them into the titles"
+        )
     rows = with_decimal_points([(number, [cells[index] for index in used]) for number, cells in rows])
 
     # A spreadsheet saves a column of percentages with a % in every cell.

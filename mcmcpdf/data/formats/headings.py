@@ -138,7 +138,7 @@ def _split_marks(text: str) -> tuple[str, dict[str, Any]]:
     for treatment in _TREATMENT.findall(text):
         marks["additive" if treatment.lower() == "add" else "theoretical"] = True
     text = _ENCLOSED.sub(lambda found: note(found[1] or found[2] or ""), _TREATMENT.sub(" ", text))
-    while found := _LAST_MARK.search(text := text.strip(" _")) or _FIRST_MARK.match(text):
+    while found := _LAST_MARK.search(text := text.strip(" _/,")) or _FIRST_MARK.match(text):
         note(found["word"] or found["joined"])
         text = text[: found.start()] + text[found.end() :]
     return " ".join(text.split()), marks

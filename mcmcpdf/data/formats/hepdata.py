@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import dropwhile, zip_longest
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -17,13 +18,12 @@ from mcmcpdf.data.formats.delimited import (
     with_decimal_points,
 )
 from mcmcpdf.errors import InputError
-from mcmcpdf.files.text import quoted
+from mcmcpdf.files.text import parse_number, quoted
 from mcmcpdf.files.yaml_tree import parse_yaml
 
 _YAML_START = re.compile(r"""^\s{0,8}["']?(in)?dependent_variables["']? *:""", re.MULTILINE)
 _QUALIFIER = re.compile(r'^ *"?#: *\S', re.MULTILINE)
 _METADATA = re.compile(r' *"?#: *(table_doi|name|description|data_file|keyword [^:]*):', re.IGNORECASE)
-_ERROR_TITLES = re.compile(r'[^\s",;|] \+"?\s*[,;\t|]')
 
 
 @dataclass
@@ -52,6 +52,12 @@ def read_hepdata(path: Path, text: str) -> list[Series]:
     return found
 
 
+def both_sides(symmetric: str) -> tuple[str, str]:
+    """The up and down shifts of a symmetric error, whose sign is that of the first."""
+    up = symmetric.strip().lstrip("+")
+    return up, up[1:] if up.startswith("-") else f"-{up}"
+
+
 def _distinct(labels: list[str]) -> list[str]:
     """A label that comes again is numbered: sys, sys_2."""
     counts: Counter[str] = Counter()
@@ -64,27 +70,28 @@ def _distinct(labels: list[str]) -> list[str]:
 
 def _read_csv(path: Path, text: str) -> list[Series]:
     """Each dependent variable is a block: lines of qualifiers that start with #:, a header, and rows."""
-    lines = content_lines(path, text)
-    headers = [
-        index for index, (_, line) in enumerate(lines) if _ERROR_TITLES.search(line) and not is_comment(line)
-    ]
-    if not headers:
-        raise InputError(
-            f"{path}: no row of titles with errors such as 'stat +' and 'stat -', as HEPData has"
-        )
-    separator = find_separator(lines[headers[0]][1])
+    lines = list(dropwhile(lambda line: not _QUALIFIER.match(line[1]), content_lines(path, text)))
+    worded = [_has_only_words(line) for _, line in lines] + [False]
+    headers = [index for index in range(len(lines)) if worded[index] and not worded[index + 1]]
     found = []
     for previous, header, following in zip([0, *headers], headers, [*headers[1:], len(lines)], strict=False):
-        qualifiers = {}
+        separator, qualifiers = find_separator(lines[header][1]), {}
         for number, line in lines[previous:header]:
             if _QUALIFIER.match(line) and not _METADATA.match(line):
-                name, *cells = split_rows(path, [(number, line.replace("#:", "", 1))], separator)[0][1] or [
-                    ""
-                ]
-                qualifiers[name] = cells[-1] if cells else ""
-        rows = split_rows(path, lines[header:following], separator)
+                bare = number, line.replace("#:", "", 1)
+                for _, cells in split_rows(path, [bare], separator if separator in line else ","):
+                    qualifiers |= {cells[0]: cells[-1]} if len(cells) > 1 else {}
+        below = [lines[index] for index in range(header + 1, following) if not worded[index]]
+        rows = split_rows(path, [lines[header], *below], separator)
         found.append(_csv_series(path, qualifiers, rows[0][1], with_decimal_points(rows[1:])))
     return found
+
+
+def _has_only_words(line: str) -> bool:
+    """Whether a line is a header or a title: no comment, and no cell of it is a number."""
+    cells = re.split(r"[,;\t|]", re.sub(r'"[^"]*[a-df-z][^"]*"|"', "", line))
+    has_number = any(parse_number(cell.strip()) is not None for cell in cells)
+    return not has_number and not is_comment(line) and bool(re.search(r"[^\W\d]", line))
 
 
 def _csv_series(path: Path, qualifiers: dict[str, str], titles: list[str], rows: list[Row]) -> Series:
@@ -97,30 +104,33 @@ def _csv_series(path: Path, qualifiers: dict[str, str], titles: list[str], rows:
     columns = [
         [cells[index] if index < len(cells) else "" for _, cells in rows] for index in range(len(titles))
     ]
-    first_error = len(titles)
-    while (
-        first_error > 2
-        and titles[first_error - 2].endswith("+")
-        and titles[first_error - 1] == titles[first_error - 2][:-1] + "-"
-    ):
-        first_error -= 2
-    if first_error == len(titles):
-        raise InputError(
-            f"{path}: the last columns must be errors in pairs, as HEPData has them, not {quoted(titles[-1])}"
-        )
-    value = first_error - 1
+    ups, downs = (
+        [index for index, title in enumerate(titles) if title.endswith(f" {sign}")] for sign in "+-"
+    )
+    for up, down in zip_longest(ups, downs):
+        if up is None or down is None or titles[up][:-1] != titles[down][:-1]:
+            lone = quoted(titles[down if up is None else up])
+            raise InputError(
+                f"{path}: the column {lone} lacks its other side; HEPData has a + and a - for each error"
+            )
+    # The dependent variable stands beside its errors, or else last.
+    value = len(titles) - 1 if not ups else min(ups + downs) - 1 if min(ups + downs) else max(ups + downs) + 1
+    if value == len(titles):
+        raise InputError(f"{path}: a table has errors but no values")
     places = [f"{path}, line {number}" for number, _ in rows]
     series = Series(path, titles[value], qualifiers, places, columns[value])
-    independent = dict(zip(titles[:value], columns, strict=False))
+    taken = {value, *ups, *downs}
+    independent = {title: columns[index] for index, title in enumerate(titles) if index not in taken}
     for title, cells in independent.items():
         name, _, edge = title.rpartition(" ")
-        if edge == "LOW" and name not in independent and f"{name} HIGH" in independent:
-            series.variables[name] = list(map("{} TO {}".format, cells, independent[f"{name} HIGH"]))
-        elif edge not in ("LOW", "HIGH"):
+        if edge.upper() not in ("LOW", "HIGH"):
             series.variables[title] = cells
-    labels = _distinct([title[:-1].strip() for title in titles[first_error::2]])
-    sides = zip(columns[first_error::2], columns[first_error + 1 :: 2], strict=True)
-    series.errors = dict(zip(labels, sides, strict=True))
+        elif edge == "LOW" and name not in independent and f"{name} HIGH" in independent:
+            series.variables[name] = list(map("{} TO {}".format, cells, independent[f"{name} HIGH"]))
+    labels = _distinct([titles[up][:-1].strip() for up in ups])
+    series.errors = {
+        label: (columns[up], columns[down]) for label, up, down in zip(labels, ups, downs, strict=True)
+    }
     return series
 
 
@@ -151,8 +161,7 @@ class _Error(BaseModel):
     def sides(self) -> tuple[str, str]:
         if self.asymerror:
             return self.asymerror.plus, self.asymerror.minus
-        up = self.symerror.strip().lstrip("+")
-        return up, up[1:] if up.startswith("-") else f"-{up}"
+        return both_sides(self.symerror)
 
 
 class _Cell(BaseModel):

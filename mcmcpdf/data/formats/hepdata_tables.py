@@ -11,7 +11,7 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.data.columns import to_numbers
 from mcmcpdf.data.dataset import own_prefix
 from mcmcpdf.data.formats.headings import ERROR_ROLES, Heading, Renaming, parse_heading
-from mcmcpdf.data.formats.hepdata import Series
+from mcmcpdf.data.formats.hepdata import Series, both_sides
 from mcmcpdf.data.formats.table import Column, Table
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import parse_number, quoted
@@ -29,6 +29,7 @@ _KINEMATIC = re.compile("|".join([*_VARIABLES.values(), "w2?", "nu", "[pe](lab|b
 _NUMBER = r"[-+]?[\d.]+(?:e[-+]?\d+)?"
 _RANGE = re.compile(rf"({_NUMBER})(?:\s*(?:to|-)\s*({_NUMBER}))?(?:\s*gev[\s^*]*2?)?", re.IGNORECASE)
 _CORRELATED = re.compile(r"corr?(elated)?\.?", re.IGNORECASE)
+_SIZE_IN_WORDS = re.compile(r"(?<![\w.])\d+(\.\d*)? ?(%|pct|per ?cent)", re.IGNORECASE)
 _SYSTEMATIC = re.compile(r"^sys(t(ematic)?)?[\s,_.]+(?=\S)", re.IGNORECASE)
 
 
@@ -50,7 +51,24 @@ def measured_series(found: Sequence[Series], renaming: Renaming) -> list[tuple[S
             raise InputError(
                 f"{found[0].path}: say in the card which column is the measurement, with {lines}"
             )
+    for series, heading in zip(found, headings, strict=True):
+        if heading and heading.role not in ("value", "ignored"):
+            _join(series, heading, [found[index] for index in chosen if found[index].path == series.path])
     return [(found[index], headings[index]) for index in chosen]
+
+
+def _join(series: Series, heading: Heading, measured: Sequence[Series]) -> None:
+    """Some tables give an error or a variable as a dependent variable of its own."""
+    if len(measured) != 1 or len(measured[0].values) != len(series.values):
+        raise InputError(
+            f"{series.path}: {quoted(series.title)} can serve as an error or a variable only beside one "
+            "column of values"
+        )
+    if heading.role in ERROR_ROLES:
+        sides = [both_sides(cell) for cell in series.values]
+        measured[0].errors[series.title] = [up for up, _ in sides], [down for _, down in sides]
+    else:
+        measured[0].variables[series.title] = series.values
 
 
 def _labels(found: Sequence[Series]) -> list[str]:
@@ -117,6 +135,8 @@ def _numbers(series: Series, title: str, cells: Sequence[str], rows: list[int]) 
 def _error_column(series: Series, heading: Heading, cells: list[str], rows: list[int]) -> Column:
     bare = ["0" if cell.strip() in _MISSING else cell.rstrip("% ") for cell in cells]
     in_percent = np.array([cells[row].rstrip().endswith("%") for row in rows])
+    # Where some cells say %, the others are absolute.
+    heading = replace(heading, percent=0.0) if in_percent.any() else heading
     return Column(heading, _numbers(series, heading.title, bare, rows), in_percent)
 
 
@@ -137,7 +157,10 @@ def _variable_columns(series: Series, rows: list[int], renaming: Renaming, is_di
             (name for name, known in _VARIABLES.items() if re.fullmatch(known, plain_name(title))), ""
         )
         heading = renaming(title)
-        if heading is None:
+        # A qualifier may well share its name with an error, as a remark called SYS does.
+        if heading is None or (
+            heading.role not in ("variable", "polarisation", "ignored") and title in constant
+        ):
             if name == "sqrt(s)" and not all(parse_number(cells[row]) for row in rows):
                 continue  # a range of energies gives no y
             if not is_dis:
@@ -158,9 +181,11 @@ def _error_headings(chosen: Sequence[Series], renaming: Renaming, set_name: str)
         raise InputError(f"{chosen[0].path}: {quoted(chosen[0].title)} has no errors")
     headings, unknown = {}, []
     for label in labels:
-        heading = renaming(label)
+        # The 3 PCT of "a normalisation of 3 PCT" describes the error, and is not the unit of its cells.
+        bare = _SIZE_IN_WORDS.sub("", label)
+        heading = renaming(bare, label)
         if heading is None:
-            heading = replace(parse_heading(_SYSTEMATIC.sub("", label)), title=label)
+            heading = replace(parse_heading(_SYSTEMATIC.sub("", bare)), title=label)
             if _CORRELATED.fullmatch(heading.stem):
                 name = f"{own_prefix(set_name)}correlated"
                 heading = replace(heading, role="correlated", name=name, is_literal=True)
