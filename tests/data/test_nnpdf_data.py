@@ -105,6 +105,11 @@ def test_errors_of_the_prediction_are_marked():
     np.testing.assert_allclose(one_percent.uncorrelated_theory, one_percent.values / 100, rtol=1e-3)
 
 
+def test_nmc_is_read_where_it_was_measured():
+    kinematics = load({"name": "NMC_NC_NOTFIXED_P_EM-SIGMARED", "variant": "legacy"}).sets[0].kinematics
+    assert 0.4769 in kinematics["x"] and 0.45 not in kinematics["x"]
+
+
 def test_the_variants_of_the_neutrino_beams_share_their_sources():
     name = "CHORUS_CC_NOTFIXED_PB_{}-SIGMARED".format
 
@@ -136,5 +141,6 @@ def test_the_global_card_loads(shared):
     with (shared / "reference" / "nnpdf40-points.csv").open() as file:
         reference = list(csv.DictReader(file))
     assert data.points == 3758
-    assert [int(row["index"]) for row in reference] == [row for one in data.sets for row in one.rows]
+    rows = [row for one in data.sets if "2JET" not in one.name for row in one.rows]  # it lacks the dijets
+    assert [int(row["index"]) for row in reference] == rows
     assert len([name for name in missing_files(settings) if name.endswith(".lz4")]) == 2

@@ -75,7 +75,8 @@ def _read_csv(path: Path, text: str) -> list[Series]:
     headers = [index for index in range(len(lines)) if worded[index] and not worded[index + 1]]
     found = []
     for previous, header, following in zip([0, *headers], headers, [*headers[1:], len(lines)], strict=False):
-        separator, qualifiers = find_separator(lines[header][1]), {}
+        separator = find_separator(lines[header][1])
+        qualifiers: dict[str, str] = {}
         for number, line in lines[previous:header]:
             if _QUALIFIER.match(line) and not _METADATA.match(line):
                 bare = number, line.replace("#:", "", 1)
