@@ -6,7 +6,6 @@ import typer
 
 from mcmcpdf.cli.options import CardFile
 from mcmcpdf.errors import InputError, in_file
-from mcmcpdf.run.parallel.failures import report
 
 
 def download(
@@ -21,14 +20,14 @@ def download(
 ) -> None:
     """Fetch the public grids, factors and LHAPDF sets that the card needs and cannot find."""
     from mcmcpdf.card.loader import load_any_card
-    from mcmcpdf.download.catalogue import lacking
+    from mcmcpdf.download.catalogue import can_do_without, lacking
     from mcmcpdf.download.fetching import fetch
 
     with in_file(card):
-        files = lacking(load_any_card(card))
+        files = lacking(settings := load_any_card(card))
     if not files:
         print("Nothing is missing.")
-    exit_code = 0
+    absent, messages = [], []
     for number, file in enumerate(files, 1):
         if dry_run:
             print(file.name)
@@ -36,6 +35,12 @@ def download(
         typer.echo(f"{number} of {len(files)}: {file.name}", err=True)
         try:
             print(f"Wrote {fetch(file, lhapdf if file.kind == 'lhapdf' else github)}", flush=True)
-        except InputError as absent:  # The other files are still worth having.
-            exit_code = report(absent)
-    raise typer.Exit(exit_code)
+        except InputError as error:  # The other files are still worth having.
+            absent.append(file)
+            messages.append(str(error))
+    if absent and not can_do_without(settings, absent):
+        raise InputError(f"{'; '.join(messages)}. Check the name, or supply the file yourself.")
+    for file in absent:
+        typer.echo(
+            f"note: {file.name} is not public; it is not needed if the card drops its points", err=True
+        )

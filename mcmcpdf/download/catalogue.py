@@ -8,7 +8,7 @@ from pathlib import Path
 from mcmcpdf.card import Card
 from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.data.lhapdf.files import find_set
-from mcmcpdf.data.loading import missing_files
+from mcmcpdf.data.loading import load_data, missing_files
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.data_folders import Kind
 
@@ -49,6 +49,14 @@ def lacking(card: Card | PublishedCard) -> list[PublicFile]:
         locations = dict.fromkeys((*card.pdfs.lhapdf, *(card.pdfs.alpha_s_sets or ())))
         found += filter(None, map(_lacking_set, locations))
     return found
+
+
+def can_do_without(card: Card | PublishedCard, absent: list[PublicFile]) -> bool:
+    """Whether these are grids of sets that drop some points, and so may not need them."""
+    try:
+        return all(file.kind == "grids" for file in absent) and bool(load_data(card.data))
+    except InputError:
+        return False
 
 
 def _lacking_set(location: Path) -> PublicFile | None:

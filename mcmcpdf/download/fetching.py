@@ -57,9 +57,7 @@ def _retrieve(address: str, sha256: str | None, folder: Path) -> Path:
         return Path(pooch.retrieve(address, sha256, "received", folder, downloader=downloader))
     except requests.HTTPError as error:
         if error.response.status_code == requests.codes.not_found:
-            raise InputError(
-                f"{address} does not exist: check the name, or supply the file yourself"
-            ) from None
+            raise InputError(f"{address} does not exist") from None
         raise DownloadError(f"{address}: the server answered {error.response.status_code}") from None
     except requests.exceptions.ChunkedEncodingError:
         raise DownloadError(f"{address}: the reply was cut short; try again") from None

@@ -113,8 +113,15 @@ def test_the_folders_of_mcmcpdf_data_come_first(server, card, tmp_path, monkeypa
 
 def test_a_file_that_is_not_public_does_not_stop_the_others(server, card):
     del server.replies["o/r/c/a:1"]
-    assert download(server, card).exit_code == 2
+    with pytest.raises(InputError, match="does not exist"):
+        download(server, card)
     assert download(server, card, "--dry-run").stdout.split() == ["a:1.pineappl.lz4"]
+
+
+def test_a_grid_of_dropped_points_need_not_be_public(server, card):
+    sets = [{"path": "table.csv", "grids": [["a:1", "private"]], "exclude": [1]}]
+    job = download(server, tiny_card(card.parent, data={"sets": sets}))
+    assert job.exit_code == 0 and "private.pineappl.lz4 is not public" in job.output
 
 
 def test_a_set_is_found_by_its_name_afterwards(server, tmp_path):
