@@ -27,6 +27,19 @@ _POINTS = 70
 _LUMINOSITY_SAMPLES = 1000
 
 
+def figure_x(x_range: tuple[float, float] = USUAL_X_RANGE) -> Array:
+    """Points evenly spaced in ln x + 5 x, which suits logarithmic and linear axes alike."""
+    low, high = x_range
+    if not SMALLEST_X <= low < min(high, _LARGEST_X) or not high <= 1:
+        raise InputError(
+            f"the range in x must rise, start between {SMALLEST_X:g} and {_LARGEST_X:g}, and end by 1"
+        )
+    fine = np.geomspace(low, min(high, _LARGEST_X), 2000)
+    spacing = np.log(fine) + 5 * fine
+    x = np.interp(np.linspace(spacing[0], spacing[-1], _POINTS), spacing, fine)
+    return np.unique([float(f"{each:.6g}") for each in x])  # as a quantity's name gives them
+
+
 @dataclass(frozen=True)
 class PdfPoints:
     """Some flavours at some x, at one scale in GeV². Values on them have the shape (flavours, x)."""
@@ -39,22 +52,10 @@ class PdfPoints:
     def for_figures(
         cls, posterior: Posterior, q2: float, x_range: tuple[float, float] = USUAL_X_RANGE
     ) -> Self:
-        """The fitted flavours, s - s̄ if it is fitted, charm and the singlet.
-
-        The x are evenly spaced in ln x + 5 x, which suits logarithmic and linear axes alike.
-        """
-        low, high = x_range
-        if not SMALLEST_X <= low < min(high, _LARGEST_X) or not high <= 1:
-            raise InputError(
-                f"the range in x must rise, start between {SMALLEST_X:g} and {_LARGEST_X:g}, and end by 1"
-            )
-        fine = np.geomspace(low, min(high, _LARGEST_X), 2000)
-        spacing = np.log(fine) + 5 * fine
-        x = np.interp(np.linspace(spacing[0], spacing[-1], _POINTS), spacing, fine)
+        """The fitted flavours, s - s̄ if it is fitted, charm and the singlet."""
         fitted = fitted_flavours(posterior)
         asymmetry = ("sv",) if "sbar" in fitted else ()
-        rounded = np.array([float(f"{each:.6g}") for each in x])  # as a quantity's name gives them
-        return cls(tuple(dict.fromkeys((*fitted, *asymmetry, "c", "singlet"))), np.unique(rounded), q2)
+        return cls(tuple(dict.fromkeys((*fitted, *asymmetry, "c", "singlet"))), figure_x(x_range), q2)
 
     @classmethod
     def for_tables(cls, posterior: Posterior) -> Self:
