@@ -89,6 +89,12 @@ def test_a_hadronic_table_keeps_its_variables(tmp_path):
         ("SIG(REDUCED)", "SIG", {}, "say in the card what this set measures"),
         ("#: RE", "#: POL,-0.27\n#: RE", {}, "give the beam's polarisation in the card"),
         ("1.25", "<1.25", {}, "line 9: column 'SIG(REDUCED)' is '<1.25'"),
+        (
+            "(REDUCED)",
+            " [10**-3]",
+            {"columns": COLUMNS | {"SIG": "value"}, "observable": "F2"},
+            "not understood as a unit",
+        ),
         ("stat -", "ignore", {}, "'stat +' lacks its other side"),
     ],
 )

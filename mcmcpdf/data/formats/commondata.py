@@ -48,7 +48,7 @@ def read_commondata(settings: SetSettings) -> DataSet:
             raise InputError(f"{files[1]}: {len(values)} points, but metadata.yaml says {observable.ndata}")
         kinematics = _read_kinematics(files[0], len(values))
         if isinstance(process, DisProcess):
-            # NMC's x is a bin's label, up to 6% from where the point was measured, which is xraw.
+            # NMC's x is only a bin's label. Each point was measured at xraw.
             kinematics |= {"x": kinematics["xraw"]} if "xraw" in kinematics else {}
             kinematics = dis_kinematics(files[0], process, kinematics, settings.sqrt_s)
         columns = [column for file in files[2:] for column in _read_errors(file, name, len(values))]

@@ -20,6 +20,7 @@ NOT_KNOWN = (
     "or ignore"
 )
 
+_MOST_MARKS, _LONGEST_MARK = 8, 40  # outside brackets, and in characters
 _ERROR = r"(_?(err(or)?|unc(ertainty)?)\.?)?"
 _ROLES = {
     "value": r"value|data|sigma|sigma_?r(ed)?|(?P<name>f_?2|f_?l|xf_?3)",
@@ -100,7 +101,7 @@ class Heading:
 
 def parse_heading(title: str) -> Heading:
     """The meaning of a title. `check_headings` refuses those that it leaves in doubt."""
-    text = " ".join(title[:MAX_TITLE_CHARACTERS].split()).translate(str.maketrans("−–", "--"))
+    text = _tidy(title)
     heading = _with_role(Heading(title), text)
     if heading.role in ("variable", "ignored"):
         return heading
@@ -110,6 +111,10 @@ def parse_heading(title: str) -> Heading:
     if literal and heading.name.endswith("{}"):
         return replace(heading, name=heading.name[:-2] + literal[1], is_literal=True)
     return heading
+
+
+def _tidy(title: str) -> str:
+    return " ".join(title[:MAX_TITLE_CHARACTERS].split()).translate(str.maketrans("−–", "--"))
 
 
 def _with_role(heading: Heading, stem: str) -> Heading:
@@ -138,7 +143,12 @@ def _split_marks(text: str) -> tuple[str, dict[str, Any]]:
     for treatment in _TREATMENT.findall(text):
         marks["additive" if treatment.lower() == "add" else "theoretical"] = True
     text = _ENCLOSED.sub(lambda found: note(found[1] or found[2] or ""), _TREATMENT.sub(" ", text))
-    while found := _LAST_MARK.search(text := text.strip(" _/,")) or _FIRST_MARK.match(text):
+    for _ in range(_MOST_MARKS):
+        text = text.strip(" _/,")
+        if not (
+            found := _LAST_MARK.search(text, max(0, len(text) - _LONGEST_MARK)) or _FIRST_MARK.match(text)
+        ):
+            break
         note(found["word"] or found["joined"])
         text = text[: found.start()] + text[found.end() :]
     return " ".join(text.split()), marks
@@ -192,12 +202,12 @@ class Renaming:
         self._titles.setdefault(titles[0])
         if not self._columns:
             return None
-        own = parse_heading(titles[0])
+        stem, marks = _split_marks(_tidy(titles[0]))
         for old, new in self._columns.items():
-            for text in (own.stem, *titles):
+            for text in (stem, *titles):
                 if (title := substitute(text, old, new)) is not None:
                     self._unused.pop(old, None)
-                    return _inherit(parse_heading(title), own, new)
+                    return _inherit(parse_heading(title), Heading(titles[0], **marks), new)
         return None
 
     def check_used(self, path: Path) -> None:
@@ -218,12 +228,15 @@ def _inherit(new: Heading, own: Heading, given: str) -> Heading:
     if not new.role:
         raise InputError(f"the card's columns calls {quoted(own.title)} {quoted(given)}, which {NOT_KNOWN}")
     states_scale = new.percent or new.absolute or new.unit
-    is_physical = re.search(rf"(?<![a-z]){_UNIT}(?![a-z])", own.unit, re.IGNORECASE)
+    # Round brackets may hold any remark, as in F2(R=0).
+    is_unit = f"[{own.unit}]" in own.title or re.search(
+        rf"(?<![a-z]){_UNIT}(?![a-z])", own.unit, re.IGNORECASE
+    )
     return replace(
         new,
         title=own.title,
-        side=new.side or ("" if new.is_literal else own.side),
+        side=new.side or (own.side if new.role in ERROR_ROLES and not new.is_literal else ""),
         percent=new.percent if states_scale else own.percent,
-        unit=own.unit if is_physical and not states_scale else new.unit,
+        unit=own.unit if is_unit and not states_scale else new.unit,
         additive=new.additive or own.additive,
     )

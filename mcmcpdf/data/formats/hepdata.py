@@ -23,6 +23,7 @@ from mcmcpdf.files.yaml_tree import parse_yaml
 
 _YAML_START = re.compile(r"""^\s{0,8}["']?(in)?dependent_variables["']? *:""", re.MULTILINE)
 _QUALIFIER = re.compile(r'^ *"?#: *\S', re.MULTILINE)
+_CSV_SIGNS = re.compile(r'#: *(table_doi|data_file):| \+"?[,;\t]')
 _METADATA = re.compile(r' *"?#: *(table_doi|name|description|data_file|keyword [^:]*):', re.IGNORECASE)
 
 
@@ -41,7 +42,7 @@ class Series:
 
 def is_hepdata(text: str) -> bool:
     """Whether a file's text is in one of HEPData's two formats."""
-    return bool(_YAML_START.search(text) or _QUALIFIER.search(text))
+    return bool(_YAML_START.search(text) or (_QUALIFIER.search(text) and _CSV_SIGNS.search(text)))
 
 
 def read_hepdata(path: Path, text: str) -> list[Series]:
@@ -154,7 +155,7 @@ class _Sides(BaseModel):
 
 
 class _Error(BaseModel):
-    label: str = "error"
+    label: str = ""
     symerror: str = ""
     asymerror: _Sides | None = None
 
@@ -208,7 +209,9 @@ def _yaml_series(path: Path, dependent: _Variable, variables: dict[str, list[str
     places = [f"{path}, row {row + 1}" for row in range(points)]
     series = Series(path, title, qualifiers, places, [cell.value for cell in dependent.values], variables)
     for row, cell in enumerate(dependent.values):
-        for label, error in zip(_distinct([one.label for one in cell.errors]), cell.errors, strict=True):
+        for label, error in zip(
+            _distinct([one.label or "error" for one in cell.errors]), cell.errors, strict=True
+        ):
             if label not in series.errors:
                 if len(series.errors) == MAX_SOURCES:
                     raise InputError(f"{path}: more than the limit of {MAX_SOURCES} sources of error")

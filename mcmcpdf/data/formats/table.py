@@ -151,7 +151,7 @@ def _to_own_unit(table: Table, heading: Heading, unit: str) -> float:
         expected = f"it must convert to {unit}" if unit else "the values have none"
         raise InputError(
             f"{table.path}: column {quoted(heading.title)}: {quoted(heading.unit)} is not understood as a "
-            f"unit, since {expected}. If it is none, give the column another title in the card's columns"
+            f"unit, since {expected}. If it is none, give the column a title with (abs) in the card's columns"
         )
     return factor
 
@@ -159,7 +159,7 @@ def _to_own_unit(table: Table, heading: Heading, unit: str) -> float:
 def _values(table: Table, process: DisProcess | GridProcess, unit: str) -> Array:
     for column in table.with_role("value"):
         named = _STRUCTURE_FUNCTIONS.get(column.heading.name.replace("_", ""))
-        # F2 may head a cross section too, since old measurements call that so.
+        # F2 is also accepted as the title of a cross section.
         if isinstance(process, DisProcess) and named not in (
             None,
             process.quantity,
