@@ -1,32 +1,30 @@
 """The evidence Z = ∫ exp(-χ²/2) prior of a posterior, and the weights of its modes."""
 
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-from mcmcpdf.arrays import Array, Map
+from mcmcpdf.arrays import Map
 from mcmcpdf.card import Card
 from mcmcpdf.card.parameters import Uniform
 from mcmcpdf.errors import CardError
-from mcmcpdf.fitting.least_squares import LeastSquares
-from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.minima import NEGLIGIBLE_WEIGHT, Fit, minima_of
 from mcmcpdf.fitting.streams import Stream, seed_sequence
-from mcmcpdf.inference.optimise.bfgs import minimise
-from mcmcpdf.inference.smc.mode_search import find_modes
 from mcmcpdf.inference.smc.reference import Reference
 from mcmcpdf.inference.smc.tempering import Tempered, temper
-from mcmcpdf.inference.warm_up.rounds import Problem, warm_up
+from mcmcpdf.inference.warm_up.rounds import Mode, Problem, warm_up
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.prior.normalised import ProperPrior, allowed_share
 from mcmcpdf.model.surrogate.fit import fit_force
 from mcmcpdf.records import record
 
-_SHARE_ERROR = 0.05
-_RESTARTS = 8
+_SHARE_ERROR = 0.05  # of ln Z from the prior's normalisation: about what tempering leaves
 
 
 @record
 class Evidence:
+    """A model's ln Z with its standard error, and what tempering found on the way."""
+
     names: tuple[str, ...]
     points: int
     chi2: float  # of the fit
@@ -38,7 +36,8 @@ class Evidence:
 
 
 def require_proper_priors(card: Card) -> None:
-    if card.network:
+    """Refuse a card whose prior cannot be normalised."""
+    if card.replicas_only:
         raise CardError("a network's weights have no prior, so there is no evidence")
     improper = [
         name
@@ -52,21 +51,18 @@ def require_proper_priors(card: Card) -> None:
         )
 
 
-@lru_cache(maxsize=1)
-def _least_squares(posterior: Posterior) -> LeastSquares:
-    assert posterior.state.centre is not None
-    return LeastSquares(
-        posterior,
-        posterior.errors.frozen(posterior.predictions(posterior.state.centre)[0]),
-        posterior.state.centre,
-    )
+def _modes(posterior: Posterior, fit: Fit) -> list[Mode]:
+    """The fit's minima that carry weight, heaviest first.
 
-
-def _approach(posterior: Posterior, starts: Array) -> Array:
-    """The minima of the cheap χ² with frozen errors."""
-    values = np.broadcast_to(posterior.values, (len(starts), posterior.data.points))
-    objective = _least_squares(posterior).against(values)
-    return minimise(objective, starts, posterior.lower, posterior.upper, restarts=_RESTARTS).values
+    A flat valley counts too, since the priors are proper. It is no wider than its bounds allow.
+    """
+    precisions = np.diag(12 / (posterior.upper - posterior.lower) ** 2)  # of a uniform distribution
+    found = np.array([minimum.covariance for minimum in fit.minima])
+    covariances = np.linalg.solve(np.eye(len(precisions)) + found @ precisions, found)
+    peaks, covariances = minima_of(fit), (covariances + covariances.mT) / 2
+    log_masses = posterior.log_density(peaks) + np.linalg.slogdet(covariances)[1] / 2
+    least = log_masses.max() + np.log(NEGLIGIBLE_WEIGHT)
+    return [Mode(peaks[at], covariances[at]) for at in np.argsort(-log_masses) if log_masses[at] > least]
 
 
 def compute_evidence(posterior: Posterior, fit: Fit, map: Map = map) -> Evidence:
@@ -77,9 +73,7 @@ def compute_evidence(posterior: Posterior, fit: Fit, map: Map = map) -> Evidence
     prior = ProperPrior(target.prior, target.lower, target.upper)
     share, share_error = allowed_share(target, prior, seeds[0], map)
     problem = Problem(target, target.lower, target.upper, partial(fit_force, target))
-    known = [minimum.values for minimum in fit.minima]
-    modes = find_modes(problem, prior, known, seeds[1], map, partial(_approach, target))
-    charts = warm_up(problem, modes, "hmc", seeds[2], map, charts_only=True).charts
+    charts = warm_up(problem, _modes(target, fit), "hmc", seeds[2], map, charts_only=True).charts
     tempered = temper(target, Reference(charts, prior), seeds[3], map)
     checks = {
         "the populations of particles disagree, so even the errors are uncertain": tempered.precise,

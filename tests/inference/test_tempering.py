@@ -1,4 +1,4 @@
-"""Tempering, the search for modes, and the chains' jumps, on mixtures with known answers."""
+"""Tempering and the chains' jumps, on mixtures with known answers."""
 
 from dataclasses import replace
 
@@ -8,12 +8,11 @@ import pytest
 from mcmcpdf.inference.mcmc.chains import run_chains, start_chains
 from mcmcpdf.inference.mcmc.chart import Chart
 from mcmcpdf.inference.smc.bridge import move
-from mcmcpdf.inference.smc.mode_search import find_modes
 from mcmcpdf.inference.smc.reference import Reference, Student
 from mcmcpdf.inference.smc.tempering import temper
 from mcmcpdf.inference.transport.layers import Affine
 from mcmcpdf.inference.transport.transport import Transport
-from mcmcpdf.inference.warm_up.rounds import warm_up
+from mcmcpdf.inference.warm_up.rounds import Mode, warm_up
 from tests.inference.mixtures import LOG_INTEGRAL, Mixture
 
 seed = np.random.SeedSequence
@@ -25,14 +24,14 @@ def affine_chart(centre, frame):
 
 @pytest.fixture(scope="module", params=[(2, 0.0), (10, 0.3)], ids=["round", "bent"])
 def learnt(request):
-    """A mixture, and its tuning when only the second heaviest mode was known."""
+    """A mixture, and its tuning."""
     size, bend = request.param
     mixture = Mixture(size, [0.55, 0.35, 0.1], [0.2, 1.0, 0.5], bend)
-    modes = find_modes(mixture.problem, mixture.prior, mixture.centres[1:2], seed(1))
+    modes = [Mode(*mode) for mode in mixture.modes]
     return mixture, warm_up(mixture.problem, modes, "hmc", seed(2), charts_only=True)
 
 
-def test_weights_and_integral_with_unknown_modes(learnt):
+def test_weights_and_integral(learnt):
     mixture, tuning = learnt
     found = temper(mixture, Reference(tuning.charts, mixture.prior), seed(3))
     assert found.precise
@@ -102,11 +101,3 @@ def test_student_is_scipys():
     assert student.log_density(theta) == pytest.approx(expected.logpdf(theta))
     radii = (student.transport.inverse(theta) ** 2).mean(axis=0)
     assert stats.kstest(radii, stats.f(3, student.degrees).cdf).pvalue > 0.01
-
-
-def test_a_mode_on_a_bound_is_found():
-    mixture = Mixture(2, [0.5, 0.5], [0.5, 0.5])
-    problem = replace(mixture.problem, upper=np.array([10.9, 20.0]))
-    prior = Student(affine_chart(np.zeros(2), 2 * np.eye(2)).transport)
-    peaks = [mode.values[0] for mode in find_modes(problem, prior, mixture.centres[:1], seed(0))]
-    assert sorted(peaks) == pytest.approx([-11, 10.9], abs=1e-3)
