@@ -7,13 +7,13 @@ Rounds that miss the height adjust c and double k (Bertsekas's exponential metho
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.optimise.bfgs import minimise
-from mcmcpdf.records import record
 
 # From points (m, d): χ² above its minimum (m,), infinite where not allowed, and its gradient.
 Excess = Callable[[Array], tuple[Array, Array]]
@@ -30,7 +30,7 @@ _NEAR = 0.06  # a point within this share of its height is taken to it along the
 _SETTLED = 1e-3  # a move, in Hessian errors, below which a quantity has met its limit
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class ProfilePoints:
     """Each field is (quantities, heights). A height is a signed √Δχ², negative below the best value.
 

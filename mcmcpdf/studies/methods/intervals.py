@@ -1,10 +1,12 @@
 """Each uncertainty method's intervals for some quantities, from a fit or from samples."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from mcmcpdf.analysis import ONE_SIGMA
+from mcmcpdf.analysis import ONE_SIGMA, interval
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.streams import Stream, generator
@@ -48,7 +50,7 @@ class Intervals:
         return Intervals(self.centre[columns], self.lower[:, columns], self.upper[:, columns], self.sound)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Steps:
     """How far to go along each eigenvector. Each field is (2, eigenvectors): forwards, then backwards."""
 
@@ -58,10 +60,10 @@ class Steps:
 
 
 def of_samples(values: Array, sound: bool = True) -> Intervals:
-    """Equal-tailed about the median. These quantiles cover a further sample at their level, however few."""
-    tails = (1 - np.array(LEVELS)) / 2
-    ends = np.quantile(values, np.concatenate([[0.5], tails, 1 - tails]), axis=0, method="weibull")
-    return Intervals(ends[0], ends[1:3], ends[3:], sound)
+    """Equal-tailed about the median, from samples (n, quantities)."""
+    found = [interval(values, level=level) for level in LEVELS]
+    lower, upper = np.array([each.lower for each in found]), np.array([each.upper for each in found])
+    return Intervals(found[0].centre, lower, upper, sound)
 
 
 def hessian(fit: Fit, quantities: Quantities, tolerance: float = 1.0) -> Intervals:
@@ -135,10 +137,12 @@ def of_steps(fit: Fit, quantities: Quantities, steps: Sequence[Steps]) -> Interv
 
 
 def asymmetric(posterior: Posterior, fit: Fit, quantities: Quantities) -> Intervals:
+    """Errors from steps along the eigenvectors to where the true Δχ² is that of each level."""
     return of_steps(fit, quantities, [fixed_steps(posterior, fit, each) for each in SIGMAS])
 
 
 def dynamic(posterior: Posterior, fit: Fit, quantities: Quantities) -> Intervals:
+    """Errors with the dynamic tolerance of Martin, Stirling, Thorne and Watt, arXiv:0901.0002, section 6."""
     return of_steps(fit, quantities, [dynamic_steps(posterior, fit, level) for level in LEVELS])
 
 
@@ -168,6 +172,7 @@ def gaussian(posterior: Posterior, fit: Fit, quantities: Quantities) -> Interval
 
 
 def lagrange(posterior: Posterior, fit: Fit, quantities: Quantities, map: Map = map) -> Intervals:
+    """Where each quantity's χ² profile reaches the Δχ² of each level."""
     found = profiles(posterior, fit, quantities, np.concatenate([-SIGMAS, SIGMAS]), map)
     lower, upper = np.split(found.ends.T, 2)
     return Intervals(quantities(fit.values)[0], lower, upper, bool(found.converged.all()))
@@ -184,7 +189,13 @@ def from_fit(
     posterior: Posterior, fit: Fit, quantities: Quantities, tolerance: float, method: str
 ) -> Intervals:
     """The intervals of one of FROM_FIT. Only the method `tolerance` uses the `tolerance`."""
-    if method in ("hessian", "tolerance"):
-        return hessian(fit, quantities, tolerance if method == "tolerance" else 1.0)
-    others = (asymmetric, dynamic, lagrange, envelope, gaussian)
-    return {each.__name__: each for each in others}[method](posterior, fit, quantities)
+    methods: dict[str, Callable[[], Intervals]] = {
+        "hessian": partial(hessian, fit, quantities),
+        "asymmetric": partial(asymmetric, posterior, fit, quantities),
+        "tolerance": partial(hessian, fit, quantities, tolerance),
+        "dynamic": partial(dynamic, posterior, fit, quantities),
+        "lagrange": partial(lagrange, posterior, fit, quantities),
+        "envelope": partial(envelope, posterior, fit, quantities),
+        "gaussian": partial(gaussian, posterior, fit, quantities),
+    }
+    return methods[method]()
