@@ -1,8 +1,10 @@
 """The slow part of making a posterior: its operators, its compact basis and its t0 predictions."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from mcmcpdf.arrays import Map
+from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
 from mcmcpdf.data import Data
 from mcmcpdf.errors import CardError
@@ -15,8 +17,13 @@ from mcmcpdf.theory import build_operator
 BASIS_TOLERANCE = 3e-6
 
 
-def initial_state(card: Card, data: Data, map: Map) -> PosteriorState:
-    """The basis is chosen around the start values. Networks keep the evolution's own grid."""
+def initial_state(
+    card: Card, data: Data, map: Map, local: Callable[[Posterior], Array] | None = None
+) -> PosteriorState:
+    """The basis is chosen around the start values. Networks keep the evolution's own grid.
+
+    For a fit without a search, `local` gives the start, to whose minimum any t0 predictions then belong.
+    """
     walls = build_walls(card, map)
     fine = Posterior(card, data, PosteriorState(fine_basis(build_operator(card, data, map=map)), walls=walls))
     if not fine.predictor.parametrisation.form.is_compressible:
@@ -30,7 +37,7 @@ def initial_state(card: Card, data: Data, map: Map) -> PosteriorState:
         signature=fine.signature() if card.pdfs.plugins else None,
     )
     if card.likelihood.normalisation == "t0" or card.likelihood.outliers:
-        from mcmcpdf.fitting.minima import self_consistent_t0  # `predict` should not wait for MINUIT.
+        from mcmcpdf.fitting.t0 import with_t0  # `predict` on other cards should not wait for the minimisers.
 
-        return posterior.changed(t0=self_consistent_t0(posterior, map)).state
+        return with_t0(posterior, map, local(posterior) if local else None).state
     return posterior.state

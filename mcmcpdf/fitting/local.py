@@ -19,9 +19,12 @@ SAME_CHI2 = 0.05  # Two descents to one minimum end closer than this, even where
 _HAND_OVERS = (2e-2, 2e-3, 2e-4)
 _GAUSS_NEWTON_STEPS = (40, 10, 10)
 _BFGS_STEPS = 25
+# First dampings. Bold steps reach the deep minima more often; cautious ones stay in their valley.
+_BOLD, _CAUTIOUS = 1.0, 1e3
 _EARLY_RESTARTS, _RESTARTS = 2, 6  # of BFGS alone. A descent that needs more is following a flat valley.
 _HOPELESS_CHI2 = 150.0  # A start that is this far behind the best after its first round does not catch up.
 _EXPANSIONS = 6  # Each brings the frozen errors nearer to those at the minimum; two or three are usual.
+_FAIR_CHI2 = 3.0  # for each point: such predictions scale the errors better than the data do
 _SETTLED_CHI2 = 20.0  # An expansion that gains less was made near enough to its minimum.
 
 
@@ -45,6 +48,10 @@ def _holding(
     )
 
 
+def _promising(early: Descent) -> Array:
+    return early.values[~(early.chi2 > early.chi2.min() + _HOPELESS_CHI2)]
+
+
 class Descender:
     """Gauss–Newton descents on a posterior, for points whose predictions are not unlike those at `centre`.
 
@@ -58,10 +65,16 @@ class Descender:
 
     @cached_property
     def problem(self) -> LeastSquares:
+        """The χ² with frozen errors, for any data."""
         predictions = (
             self.posterior.predictions(self.centre)[0] if self._frozen_at is None else self._frozen_at
         )
         return LeastSquares(self.posterior, self.posterior.errors.frozen(predictions), self.centre)
+
+    @property
+    def expansion(self) -> Objective:
+        """The expansion of χ² - 2 ln(prior) about the centre, with frozen errors."""
+        return self.problem.expanded_against(self.posterior.values[None])
 
     @cached_property
     def target(self) -> Posterior:
@@ -81,7 +94,7 @@ class Descender:
         for tolerance, steps in zip(_HAND_OVERS, _GAUSS_NEWTON_STEPS, strict=True):
             some = _for_rows(objective, rows)
             near = gauss_newton(
-                some, residuals, found.values[rows], lower[rows], upper[rows], tolerance, steps
+                some, residuals, found.values[rows], lower[rows], upper[rows], tolerance, steps, _BOLD
             )
             covariance = covariances(residuals, near.values, held[rows])
             found.update(rows, minimise(some, near.values, *self._bounds, covariance, 0, _BFGS_STEPS))
@@ -94,27 +107,22 @@ class Descender:
             found.values[held] = starts[held]
         return found
 
+    def roughly_on(self, objective: Objective, starts: Array, damping: float = _BOLD) -> Descent:
+        """Like `on`, by the first round of Gauss–Newton steps alone."""
+        limits = _HAND_OVERS[0], _GAUSS_NEWTON_STEPS[0]
+        return gauss_newton(objective, self.problem.residuals, starts, *self._bounds, *limits, damping)
+
     def approach(self, starts: Array, held: Array | None = None) -> Descent:
         """Descend on the expansion of χ², which is cheap, to near the exact minima."""
-        return self.on(self.problem.expanded_against(self.posterior.values[None]), starts, held)
+        return self.on(self.expansion, starts, held)
 
     def explore(self, starts: Array) -> Descent:
         """Like `approach`, for a search: hopeless starts are dropped, and no end need be near its start."""
-        objective, few = (
-            self.problem.expanded_against(self.posterior.values[None]),
-            starts.shape[1] <= FEW_PARAMETERS,
-        )
-        if few:
-            early = minimise(objective, starts, *self._bounds, restarts=_EARLY_RESTARTS)
-        else:
-            first_round = _HAND_OVERS[0], _GAUSS_NEWTON_STEPS[0]
-            early = gauss_newton(objective, self.problem.residuals, starts, *self._bounds, *first_round)
-        promising = early.values[~(early.chi2 > early.chi2.min() + _HOPELESS_CHI2)]
-        return (
-            minimise(objective, promising, *self._bounds, restarts=_RESTARTS)
-            if few
-            else self.on(objective, promising)
-        )
+        objective, bounds = self.expansion, self._bounds
+        if starts.shape[1] > FEW_PARAMETERS:
+            return self.on(objective, _promising(self.roughly_on(objective, starts)))
+        early = minimise(objective, starts, *bounds, restarts=_EARLY_RESTARTS)
+        return minimise(objective, _promising(early), *bounds, restarts=_RESTARTS)
 
     def descend(self, starts: Array, held: Array | None = None) -> Descent:
         """Descend on the exact χ² - 2 ln(prior)."""
@@ -126,12 +134,18 @@ class Descender:
 
 
 def approach_from_afar(posterior: Posterior, start: Array) -> Array:
-    """A point near the minimum that `start` leads to, however poorly that describes the data."""
-    descender = Descender(posterior, start, frozen_at=posterior.data.values)
+    """A point near the minimum that `start` leads to, however poorly that describes the data.
+
+    Errors that follow the predictions may be absurd at such a start, so they follow the data at first.
+    """
+    points = start[None]
     for number in range(_EXPANSIONS):
-        before = descender.problem.expanded_against(posterior.values[None])(start[None], np.zeros(1, int))[0]
-        descent = descender.approach(start[None])
-        descender = Descender(posterior, start := descent.values[0])
-        if number and not before[0] - descent.chi2[0] > _SETTLED_CHI2:
+        descender = Descender(posterior, points[0], None if number else posterior.data.values)
+        before = descender.expansion(points, np.zeros(1, dtype=int))[0][0]
+        if not number and before < _FAIR_CHI2 * posterior.data.points:
+            continue
+        descent = descender.roughly_on(descender.expansion, points, _CAUTIOUS)
+        points = descent.values
+        if number and not before - descent.chi2[0] > _SETTLED_CHI2:
             break
-    return start
+    return points[0]

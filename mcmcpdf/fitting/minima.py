@@ -140,7 +140,7 @@ def find_fit(
 ) -> Fit:
     """Search for the minima, finish and weigh each, and choose the fit among them."""
     if earlier:
-        return refit(posterior, earlier, map)
+        return refit(posterior, minima_of(earlier), map)
     descender = Descender(posterior, approach_from_afar(posterior, posterior.start))
     from_start = polish(descender, descender.centre[None], map)
     ends = search(descender, from_start, map, watch).values
@@ -149,11 +149,14 @@ def find_fit(
     return _checked_for_runaways(posterior, choose_fit(minima, from_start.values[0]))
 
 
-def refit(posterior: Posterior, earlier: Fit, map: Map = map) -> Fit:
-    """The minima of an `earlier` fit of nearly the same posterior, as with a coarser basis, found again."""
-    ends = polish(
-        Descender(posterior, earlier.values), np.array([each.values for each in earlier.minima]), map
-    )
+def minima_of(fit: Fit) -> Array:
+    """The places (minima, d) of all minima, the fit's first."""
+    return np.array([minimum.values for minimum in fit.minima])
+
+
+def refit(posterior: Posterior, minima: Array, map: Map = map) -> Fit:
+    """The fit from the `minima` of nearly the same posterior, as with a coarser basis, and no new search."""
+    ends = polish(Descender(posterior, minima[0]), minima, map)
     return _checked_for_runaways(posterior, choose_fit(_weighed(posterior, ends.values, map), ends.values[0]))
 
 
@@ -174,17 +177,3 @@ def fit_frozen(posterior: Posterior, predictions: Array, start: Array) -> Array:
     """The fit to the posterior's data with the covariance C₀ frozen at these predictions."""
     descender = Descender(posterior, start, frozen_at=predictions)
     return descender.on(descender.problem.against(posterior.values[None]), start[None]).values[0]
-
-
-def self_consistent_t0(posterior: Posterior, map: Map) -> Array:
-    """Predictions that a fit reproduces when they scale its correlated errors (arXiv:0912.2276)."""
-    if not posterior.names:
-        return posterior.predictions(posterior.start)[0]
-    best = find_fit(posterior, map).values
-    t0 = posterior.predictions(best)[0]
-    for _ in range(20):
-        best = Descender(posterior.changed(t0=t0), best).descend(best[None]).values[0]
-        previous, t0 = t0, posterior.predictions(best)[0]
-        if np.allclose(t0, previous, rtol=1e-4):
-            break
-    return t0

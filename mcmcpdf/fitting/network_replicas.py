@@ -8,9 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
+from mcmcpdf.arrays import Array, Map
+from mcmcpdf.card.network import NetworkPdfs
 from mcmcpdf.errors import InputError
-from mcmcpdf.fitting.replicas import Replicas, replica_data
+from mcmcpdf.fitting.replicas import Replicas, in_tasks, replica_data
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.inference.optimise.lbfgs import train
 from mcmcpdf.model.likelihood.errors import ErrorModel
@@ -35,10 +36,11 @@ class _Trainer:
     """Whitened predictions in single precision. A linear operator is factorised to its numerical rank."""
 
     def __init__(self, posterior: Posterior, frozen: ErrorModel) -> None:
-        assert posterior.card.network
+        pdfs = posterior.card.pdfs
+        assert isinstance(pdfs, NetworkPdfs)
         if posterior.data.points < _FEWEST_POINTS:
             raise InputError(f"a network needs at least {_FEWEST_POINTS} data points to split for validation")
-        self.posterior, self.network, self.whitening = posterior, posterior.card.network, Whitening(frozen)
+        self.posterior, self.network, self.whitening = posterior, pdfs.network, Whitening(frozen)
         basis = posterior.state.basis
         self._parametrisation = Parametrisation(posterior.card, posterior.names, basis.x, dtype=np.float32)
         self._factors = None
@@ -145,3 +147,10 @@ def train_replicas(posterior: Posterior, centre: Array, block: int, count: int =
         passed[rows] &= interpolation_errors(posterior, theta[rows]) < _INTERPOLATION_TOLERANCE
         attempts[rows] += 1
     return Replicas(theta, chi2, passed, attempts)
+
+
+def all_networks(
+    posterior: Posterior, centre: Array, count: int, size: int = NETWORK_BLOCK, map: Map = map
+) -> Replicas:
+    """The first `count` networks, in blocks of this `size`."""
+    return in_tasks(partial(train_replicas, posterior, centre, count=size), size, count, centre, map)

@@ -5,6 +5,7 @@ import numpy as np
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.fitting.chains import Sampler
 from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.minima import minima_of as minima_of
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.inference.mcmc.chains import start_chains
 from mcmcpdf.model.posterior import Posterior
@@ -38,10 +39,6 @@ def basis_error(posterior: Posterior, theta: Array) -> float:
         fine.predictor = Predictor(card, posterior.names, fine.state.basis, refinement=2)
         errors.append(np.abs(fine.chi2(theta[rows]) - chi2[rows]).max())
     return float(np.max(errors))
-
-
-def minima_of(fit: Fit) -> Array:
-    return np.array([minimum.values for minimum in fit.minima])
 
 
 def likely_points(posterior: Posterior, fit: Fit, sampler: Sampler) -> Array:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcmcpdf.fitting.minima import Fit, Minimum, choose_fit, refit
+from mcmcpdf.fitting.minima import Fit, Minimum, choose_fit, minima_of, refit
 from mcmcpdf.fitting.starts import crossings, leaps
 from mcmcpdf.output.text.minima import fit_notes, minima_tables
 
@@ -67,7 +67,7 @@ def test_a_crossing_joins_what_two_minima_change(hera, hera_fit):
 
 
 def test_going_on_from_an_earlier_fit_keeps_each_minimum_once(hera, hera_fit):
-    again = refit(hera, Fit(hera_fit.minima * 2))
+    again = refit(hera, minima_of(Fit(hera_fit.minima * 2)))
     assert [each.chi2 for each in again.minima] == pytest.approx(
         [each.chi2 for each in hera_fit.minima], abs=1e-3
     )

@@ -29,7 +29,6 @@ _BENDS = 2
 _HOLDING_ROUNDS = 3
 _ROOM_LEFT = 0.1  # of the distance to a bound, since χ² may be infinite on it
 _PRESSING = 0.1  # A parameter that could gain less χ² than this before its bound is as good as on it.
-_FIRST_DAMPING = 1.0  # Bold first steps reach the deep minima more often than cautious ones.
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
@@ -98,21 +97,23 @@ def gauss_newton(
     upper: Array,
     tolerance: float,
     steps: int,
+    first_damping: float,
 ) -> Descent:
     """Minimise a χ² from each start, until a step promises less than `tolerance`, or for so many `steps`.
 
-    Each row may have its own bounds. Equal bounds hold a parameter fixed.
+    Each row may have its own bounds. Equal bounds hold a parameter fixed. The damping is the curvature
+    added for each parameter, in units of its size.
     """
     points, count = starts.astype(float), len(starts)
     lower, upper = np.broadcast_to(lower, points.shape), np.broadcast_to(upper, points.shape)
-    converged, damping = np.zeros(count, dtype=bool), np.full(count, _FIRST_DAMPING)
+    converged, damping = np.zeros(count, dtype=bool), np.full(count, first_damping)
     with np.errstate(all="ignore"):
         chi2, gradient = objective(points, np.arange(count))
         rows = np.flatnonzero(np.isfinite(chi2))
         for _ in range(steps):
             if not len(rows):
                 break
-            # Steps are in units of the parameters' sizes, so the damping is the cost of changing one wholly.
+            # Steps are in units of the parameters' sizes.
             here, sizes = points[rows], sizes_of(points[rows])
             (base, slopes), slope = linearise(residuals, here), gradient[rows] * sizes
             curvature = 2 * slopes @ slopes.mT
