@@ -74,12 +74,11 @@ def attach_grids(
         if not acceptance and grid.name.startswith(_NEEDS_ACCEPTANCE):
             raise InputError(_missing(name, f"the acceptance ACC_{grid.name}.txt", "k_factors"))
         factors = times_bin_factors(grid.factors, acceptance or 1.0)
-        has_own = _has_own_factors(grid, settings)
-        to_nnlo = None if has_own else folders.factors("QCD", grid.name)
+        to_nnlo = folders.factors("QCD", grid.name) if _seeks_qcd(grid, settings, common) else None
         return replace(
             grid,
             factors=times_bin_factors(factors, by_grid.get(grid.name, 1.0)),
-            has_k_factors=has_own,
+            has_k_factors=_has_own_factors(grid, settings),
             nnlo_factors=times_bin_factors(np.ones(len(factors)), to_nnlo) if to_nnlo else None,
             path=str(path),
             digest=file_digest(path),
@@ -101,7 +100,7 @@ def files_not_found(process: GridProcess, settings: SetSettings, common: DataSet
     folders, names = _Folders(common), []
     for grid in (grid for operand in process.operands for grid in operand):
         names += [grid.name + _SUFFIXES[0]] * (not folders.grid(grid.name))
-        kinds = ["ACC"] if _has_own_factors(grid, settings) else ["ACC", "QCD"]
+        kinds = ["ACC", "QCD"] if _seeks_qcd(grid, settings, common) else ["ACC"]
         names += [f"{kind}_{grid.name}.txt" for kind in kinds if not folders.factors(kind, grid.name)]
     return names
 
@@ -109,6 +108,11 @@ def files_not_found(process: GridProcess, settings: SetSettings, common: DataSet
 def _has_own_factors(grid: GridFile, settings: SetSettings) -> bool:
     given = settings.k_factors
     return grid.name in given if isinstance(given, dict) else given is not None
+
+
+def _seeks_qcd(grid: GridFile, settings: SetSettings, common: DataSettings) -> bool:
+    """A card that names only a folder of grids takes none, so that a download cannot alter its runs."""
+    return not _has_own_factors(grid, settings) and (common.k_factors is not None or common.grids is None)
 
 
 def locate_bins(

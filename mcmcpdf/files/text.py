@@ -61,6 +61,8 @@ def read_text(path: Path, max_bytes: int) -> str:
     )
     if "\0" in text:
         raise InputError(f"{path}: not a text file; save it as plain text in UTF-8")
+    if text.startswith("```"):  # copied with its Markdown fence
+        text = re.sub(r"(?m)^```.*", "", text)
     return io.StringIO(text, newline=None).read()
 
 

@@ -46,6 +46,10 @@ def test_factors_are_found_by_the_grids_name(tmp_path, hadronic, monkeypatch):
         [1.1, 1.2],
         [1.3],
     )
+    assert [grid.nnlo_factors for grid in load(hadronic, grids=own).sets[0].process.operands[0]] == [
+        None,
+        None,
+    ]
     [[a, b]] = load(hadronic | {"k_factors": {"a": 2}}, grids=own, k_factors=own).sets[0].process.operands
     assert (a.factors.tolist(), a.nnlo_factors, a.has_k_factors, b.has_k_factors) == (
         [1, 0],

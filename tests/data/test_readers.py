@@ -30,6 +30,7 @@ SPELLINGS = {
     "numpy": "# " + CSV.replace(" %", "%").replace(",", "  "),
     "title and empty rows": "Our data, 2024\n,,,\n# value, with errors\n" + CSV.replace("\n", ",,\n\n"),
     "a comment like HEPData's": "#: our data\n" + CSV,
+    "fenced": f"```csv\n{CSV}```\n",
     "commented row": CSV + "#0.1,5000,0.4,0.3,0.02,2,2,0\n",
     "typeset": CSV.replace("Q2", "Q² [GeV²]").replace("uncor %", "Uncor (%)").replace("-0", "−0"),
     "percent cells": CSV.replace("lumi %", "lumi").replace(",2,0.0", ",2%,0.0").replace(",2,-", ",2 %,-"),
