@@ -12,9 +12,19 @@ from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
 from mcmcpdf.data.dis import process_from_card
 from mcmcpdf.data.formats.commondata import read_commondata
 from mcmcpdf.data.formats.commondata_metadata import METADATA
+from mcmcpdf.data.formats.csv_table import read_csv
+from mcmcpdf.data.formats.headings import Renaming
+from mcmcpdf.data.formats.hepdata import is_hepdata, read_hepdata
+from mcmcpdf.data.formats.hepdata_process import hepdata_process
+from mcmcpdf.data.formats.hepdata_tables import measured_series, to_tables
+from mcmcpdf.data.formats.table import join_tables
+from mcmcpdf.data.formats.xfitter import read_xfitter
+from mcmcpdf.data.formats.xfitter_header import HEADER_START
 from mcmcpdf.data.grids import process_from_grids
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import check_file, read_text
+
+Format = Literal["commondata", "xFitter", "HEPData", "table"]
 
 # The experiments that each made one measurement on a target, which is published in several forms, by their
 # names or their HEPData records.
@@ -45,7 +55,7 @@ class Entry:
     """A set, with what the checks between sets need to know of where it came from."""
 
     data_set: DataSet
-    format: Literal["commondata", "xFitter", "HEPData", "table"]
+    format: Format
     experiment: str = ""  # one of a few that are known by name
     sources_before_cuts: tuple[str, ...] = ()
 
@@ -73,58 +83,37 @@ def read_entry(settings: SetSettings, planned: bool = False) -> Entry:
 
 
 def _read_files(settings: SetSettings, model: DataSet | None, planned: bool) -> Entry:
-    # Imported here, since cached sets and commondata should not wait for these readers.
-    from mcmcpdf.data.formats.csv_table import read_csv
-    from mcmcpdf.data.formats.headings import Renaming
-    from mcmcpdf.data.formats.hepdata import is_hepdata, read_hepdata
-    from mcmcpdf.data.formats.hepdata_process import hepdata_process
-    from mcmcpdf.data.formats.hepdata_tables import measured_series, to_tables
-    from mcmcpdf.data.formats.table import join_tables
-    from mcmcpdf.data.formats.xfitter import read_xfitter
-    from mcmcpdf.data.formats.xfitter_header import HEADER_START
-
     texts = [(path, read_text(path, MAX_FILE_BYTES)) for path in settings.paths]
+    formats = [_format(text) for _, text in texts]
+    for (path, _), its_format in zip(texts[1:], formats[1:], strict=True):
+        if its_format != formats[0] or its_format == "xFitter":
+            raise InputError(
+                f"{path}: a list in path joins either HEPData's tables or plain ones, and nothing else"
+            )
     (first, first_text), renaming = texts[0], Renaming(settings.columns)
-    for path, text in texts:
-        if not HEADER_START.search(text):
-            continue
-        if len(texts) > 1:
-            raise InputError(f"{path}: an xFitter file is a set of its own; only tables are joined in a list")
+    if formats[0] == "xFitter":
         for key in settings.dis_keys + [key for key in ("grids", "like") if getattr(settings, key)]:
-            raise InputError(f"{path}: an xFitter file defines its observable; remove {key} from the card")
-        data_set = read_xfitter(path, text, renaming)
-        renaming.check_used(path)
+            raise InputError(f"{first}: an xFitter file defines its observable; remove {key} from the card")
+        data_set = read_xfitter(first, first_text, renaming)
+        renaming.check_used(first)
         return Entry(data_set, "xFitter", _experiment(data_set.name))
 
-    from_hepdata = [is_hepdata(text) for _, text in texts]
-    if len(set(from_hepdata)) > 1:
-        raise InputError(
-            f"{texts[from_hepdata.index(False)][0]}: not a HEPData table, as others in its list are"
-        )
-    is_dis = isinstance(model.process, DisProcess) if model else not settings.grids
-    if from_hepdata[0]:
+    stated, experiment = None, ""
+    if formats[0] == "HEPData":
         chosen = measured_series([one for each in texts for one in read_hepdata(*each)], renaming)
-        stated = [
-            hepdata_process(series, heading is not None, settings)
-            for series, heading in chosen
-            if is_dis and not model
-        ]
-        for process, (series, _) in zip(stated, chosen, strict=False):
-            if vars(process) != vars(stated[0]):
-                raise InputError(
-                    f"{series.path}: its columns or tables measure different things; make them two sets"
-                )
+        is_dis = isinstance(model.process, DisProcess) if model else not settings.grids
+        stated = hepdata_process(chosen, settings) if is_dis and not model else None
         tables = to_tables(chosen, renaming, is_dis, settings.name or first.stem)
+        experiment = _experiment(f"{first.name} {first_text[:100]}")  # a CSV file starts with its DOI
     else:
-        tables, stated = [read_csv(path, text, renaming, planned) for path, text in texts], []
+        tables = [read_csv(path, text, renaming, planned) for path, text in texts]
     renaming.check_used(first)
-    process_of_all = (
-        stated[0] if stated else _process(first, settings, model, sum(table.points for table in tables))
-    )
-    data_set = join_tables(tables, process_of_all, settings)
-    if from_hepdata[0]:
-        return Entry(data_set, "HEPData", _experiment(f"{first.name} {first_text[:100]}"))
-    return Entry(data_set, "table")
+    process = stated or _process(first, settings, model, sum(table.points for table in tables))
+    return Entry(join_tables(tables, process, settings), formats[0], experiment)
+
+
+def _format(text: str) -> Format:
+    return "xFitter" if HEADER_START.search(text) else "HEPData" if is_hepdata(text) else "table"
 
 
 def _process(

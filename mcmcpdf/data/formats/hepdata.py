@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, zip_longest
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mcmcpdf.data.columns import MAX_SOURCES
 from mcmcpdf.data.formats.delimited import (
@@ -136,7 +136,11 @@ def _csv_series(path: Path, qualifiers: dict[str, str], titles: list[str], rows:
     return series
 
 
-class _Header(BaseModel):
+class _Model(BaseModel):
+    model_config = ConfigDict(defer_build=True)  # so that importing this module is quick
+
+
+class _Header(_Model):
     name: str
     units: str = ""
 
@@ -149,12 +153,12 @@ class _Qualifier(_Header):
     value: str
 
 
-class _Sides(BaseModel):
+class _Sides(_Model):
     plus: str
     minus: str
 
 
-class _Error(BaseModel):
+class _Error(_Model):
     label: str = ""
     symerror: str = ""
     asymerror: _Sides | None = None
@@ -166,20 +170,20 @@ class _Error(BaseModel):
         return both_sides(self.symerror)
 
 
-class _Cell(BaseModel):
+class _Cell(_Model):
     value: str = ""
     low: str = ""
     high: str = ""
     errors: list[_Error] = []
 
 
-class _Variable(BaseModel):
+class _Variable(_Model):
     header: _Header
     qualifiers: list[_Qualifier] = []
     values: list[_Cell]
 
 
-class _File(BaseModel):
+class _File(_Model):
     independent_variables: list[_Variable] = []
     dependent_variables: list[_Variable]
 

@@ -1,11 +1,13 @@
 """What a HEPData table says of its deep-inelastic process, in its title and its reaction, `RE`."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from mcmcpdf.card.data import SetSettings
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.data.dis import process_from_card
+from mcmcpdf.data.formats.headings import Heading
 from mcmcpdf.data.formats.hepdata import Series
 from mcmcpdf.data.formats.hepdata_tables import plain_name
 from mcmcpdf.errors import InputError
@@ -26,7 +28,18 @@ _FLAVOURS = {"charm": r"charm|\bcq\b|^f_?2_?cc?\b", "bottom": r"bottom|beauty|\b
 _POLARISATION = re.compile(r"pol.*|p_?e")
 
 
-def hepdata_process(series: Series, is_renamed: bool, settings: SetSettings) -> DisProcess:
+def hepdata_process(chosen: Sequence[tuple[Series, Heading | None]], settings: SetSettings) -> DisProcess:
+    """The one process of all the series, each with the card's heading for it, if there is one."""
+    processes = [_process(series, heading is not None, settings) for series, heading in chosen]
+    for process, (series, _) in zip(processes, chosen, strict=True):
+        if vars(process) != vars(processes[0]):
+            raise InputError(
+                f"{series.path}: its columns or tables measure different things; make them two sets"
+            )
+    return processes[0]
+
+
+def _process(series: Series, is_renamed: bool, settings: SetSettings) -> DisProcess:
     """The process that the file states, completed by the card.
 
     The card may contradict the file only for a column that it names as the value, or about the lepton,

@@ -43,6 +43,10 @@ def read_xfitter(path: Path, text: str, renaming: Renaming) -> DataSet:
     table = _read_table(path, header, names, lines)
     renamed = [renaming(name) for name in names]
     check_headings(str(path), [heading for heading in renamed if heading])
+    for heading in (heading for heading in renamed if heading and heading.unit):
+        raise InputError(
+            f"{path}: column {quoted(heading.title)}: the units of an xFitter file are not converted"
+        )
     used = [_TYPES.get(new.role, "dummy") if new else kind for new, kind in zip(renamed, types, strict=True)]
     if used.count("sigma") != 1:
         raise InputError(f"{path}: exactly one ColumnType must be 'Sigma'")
