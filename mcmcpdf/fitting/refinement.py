@@ -1,10 +1,16 @@
 """Checking the numerical shortcuts, and choosing the compact basis again where it proves too coarse."""
 
+from collections.abc import Callable
+from operator import attrgetter
+
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
+from mcmcpdf.card import Card
+from mcmcpdf.data import Data
+from mcmcpdf.fitting.build import initial_state
 from mcmcpdf.fitting.chains import Sampler
-from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.minima import Fit, local_fit
 from mcmcpdf.fitting.minima import minima_of as minima_of
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.inference.mcmc.chains import start_chains
@@ -61,3 +67,15 @@ def better_basis(posterior: Posterior, theta: Array, map: Map = map) -> tuple[Ba
         return ()
     compact = (fine.compact_basis(theta, tolerance) for tolerance in _TOLERANCES)
     return (next(filter(holds, compact), fine.state.basis),)
+
+
+def fit_without_search(
+    card: Card, data: Data, map: Map = map, start: Callable[[Posterior], Array] = attrgetter("start")
+) -> tuple[Posterior, Fit]:
+    """The card's posterior and the minimum that a `start` leads to, with a basis that holds there."""
+    posterior = Posterior(card, data, initial_state(card, data, map, local=start))
+    fit = local_fit(posterior, start(posterior))
+    if better := better_basis(posterior, fit.values[None], map):
+        posterior = posterior.changed(basis=better[0])
+        fit = local_fit(posterior, fit.values)
+    return posterior, fit
