@@ -20,5 +20,3 @@ theory:
   electroweak: {m_z: 91.1876, m_w: 80.385, sin2_theta_w: 0.23127, g_fermi: 1.16638e-5}
 
 pdfs: {gaussian_process: true}
-
-replicas: {count: 0}

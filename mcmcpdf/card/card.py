@@ -11,7 +11,7 @@ from mcmcpdf.card.data import DataSettings
 from mcmcpdf.card.gaussian_process import GaussianProcessPdfs
 from mcmcpdf.card.input_pdfs import InputPdfs
 from mcmcpdf.card.likelihood import LikelihoodSettings
-from mcmcpdf.card.network import Network, NetworkPdfs
+from mcmcpdf.card.network import NetworkPdfs
 from mcmcpdf.card.parameters import Parameter, check_usage
 from mcmcpdf.card.pdfs import Pdfs
 from mcmcpdf.card.positivity import MAX_CONSTRAINED_POINTS, Constraints
@@ -55,9 +55,6 @@ class Columns(NamedTuple):
     scales: slice  # likewise
 
 
-_NETWORK_REPLICAS = 100
-
-
 class Card(Section):
     """One posterior, and how much of it to sample."""
 
@@ -75,10 +72,8 @@ class Card(Section):
     @model_validator(mode="after")
     def _check_replicas(self) -> Self:
         """Their default number depends on the model."""
-        if "count" not in self.replicas.model_fields_set and (
-            self.replicas_only or self.likelihood.allows_tension
-        ):
-            count = _NETWORK_REPLICAS if self.replicas_only else 0
+        count = 0 if self.likelihood.allows_tension and not self.replicas_only else self.pdfs.usual_replicas
+        if count is not None and "count" not in self.replicas.model_fields_set:
             self.__dict__["replicas"] = self.replicas.model_copy(update={"count": count})
         if self.likelihood.allows_tension and (self.replicas_only or self.replicas.count):
             place, remedy = (
@@ -125,10 +120,6 @@ class Card(Section):
         }
         self.pdfs.check_start(starts | self.fixed)
         return self
-
-    @property
-    def network(self) -> Network | None:
-        return self.pdfs.network if isinstance(self.pdfs, NetworkPdfs) else None
 
     @property
     def replicas_only(self) -> bool:

@@ -7,7 +7,13 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import expression
-from mcmcpdf.card.flavours import DEFAULT_FLAVOURS, NUMBER_SUMS, OPTIONAL_FLAVOURS, input_flavours
+from mcmcpdf.card.flavours import (
+    DEFAULT_FLAVOURS,
+    NUMBER_SUMS,
+    OPTIONAL_FLAVOURS,
+    InputFlavour,
+    input_flavours,
+)
 from mcmcpdf.files.text import quoted
 
 RATIO = "dbar / ubar"
@@ -41,10 +47,15 @@ def _content(key: str) -> Array:
     return content
 
 
+def _filled(flavour: InputFlavour) -> Array:
+    """The partons that a unit of the flavour fills."""
+    return np.array([flavour.partons.get(parton, 0) for parton in _PARTONS])
+
+
 def _flavours_for(contents: Array) -> tuple[str, ...]:
     """A flavour that stands alone is an input if a key holds it; one that follows another, if keys remain."""
     optional = _EVERY_FLAVOUR[len(DEFAULT_FLAVOURS) :]
-    held = [row.name for row in optional if not row.follows and contents[:, _PARTONS.index(row.name)].any()]
+    held = [row.name for row in optional if not row.follows and (contents @ _filled(row)).any()]
     spare = np.linalg.matrix_rank(contents) > len(DEFAULT_FLAVOURS) + len(held)
     return DEFAULT_FLAVOURS + tuple(
         row.name for row in optional if row.name in held or (row.follows and spare)
@@ -59,10 +70,9 @@ def solve_for_flavours(keys: tuple[str, ...]) -> tuple[tuple[str, ...], dict[str
     """
     contents = np.array([_content(key) for key in keys]).reshape(len(keys), len(_PARTONS))
     flavours = _flavours_for(contents)
-    partons = [[row.partons.get(parton, 0) for row in input_flavours(flavours)] for parton in _PARTONS]
-    matrix = contents @ partons
+    matrix = contents @ np.column_stack([_filled(row) for row in input_flavours(flavours)])
     for flavour, column in zip(flavours, matrix.T, strict=True):
-        if not column.any():
+        if flavour in DEFAULT_FLAVOURS and not column.any():
             raise ValueError(f"the key '{flavour}' is missing")
     if len(keys) != len(flavours) or np.linalg.matrix_rank(matrix) < len(flavours):
         raise ValueError(

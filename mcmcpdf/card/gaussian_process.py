@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from mcmcpdf.card.flavours import DEFAULT_FLAVOURS, input_flavours
-from mcmcpdf.card.input_pdfs import MOMENTUM, InputPdfs, Summand, in_flavour_order
+from mcmcpdf.card.input_pdfs import USUAL_RULES, InputPdfs, Summand, chosen_flavours, in_flavour_order
 from mcmcpdf.card.parameters import Normal, Parameter
 from mcmcpdf.card.section import ONE_OR_MORE, Section
 from mcmcpdf.card.switch import KIND_SWITCH
@@ -16,7 +16,6 @@ ASYMMETRY = "sv"  # the name of the process that tells s from s̄
 # With these, x below 1e-7, where exported sets end, holds under 1e-3 of a sum rule in most draws.
 _LOWEST_VALENCE_B, _LOWEST_B = 0.5, -0.4
 _LOWEST_C = 1.0
-_RULES = {"g": MOMENTUM, "uv": "u", "dv": "d"}
 
 
 class NormalPrior(Section):
@@ -68,17 +67,19 @@ _USUAL_PRIORS = {
     "ubar": _power_law(0.15, (-0.1, 0.2), (7.0, 2.5)),
     "dbar": _power_law(0.15, (-0.1, 0.2), (7.0, 2.5)),
     "s": _power_law(0.08, (-0.1, 0.2), (7.0, 2.5)),
+    "c": _power_law(0.01, (-0.1, 0.2), (4.0, 1.5)),  # it falls slowly enough for an intrinsic component
 }
 
 
 class GaussianProcess(Section):
     """`amplitude` and `length` are the priors of each process's σ and ℓ; `functions` is its basis's size."""
 
-    amplitude: LogNormalPrior = LogNormalPrior(median=0.5, sigma=0.5)
-    length: LogNormalPrior = LogNormalPrior(median=3.0, sigma=0.4)
+    amplitude: LogNormalPrior = LogNormalPrior(median=0.7, sigma=0.35)
+    length: LogNormalPrior = LogNormalPrior(median=2.5, sigma=0.3)
     functions: int = Field(default=20, ge=2, le=40)
-    either_sign: Annotated[tuple[Literal["g", "uv", "dv", "ubar", "dbar", "s"], ...], ONE_OR_MORE] = ()
+    either_sign: Annotated[tuple[Literal["g", "uv", "dv", "ubar", "dbar", "s", "c"], ...], ONE_OR_MORE] = ()
     strange_asymmetry: bool = True
+    charm: bool = False
     g: FlavourPriors = FlavourPriors()
     uv: FlavourPriors = FlavourPriors()
     dv: FlavourPriors = FlavourPriors()
@@ -86,14 +87,20 @@ class GaussianProcess(Section):
     dbar: FlavourPriors = FlavourPriors()
     s: FlavourPriors = FlavourPriors()
     sv: FlavourPriors = FlavourPriors()
+    c: FlavourPriors = FlavourPriors()
 
     @model_validator(mode="after")
     def _check_priors(self) -> Self:
         if self.sv.A or self.sv.B or self.sv.C:
             raise ValueError("sv takes only amplitude and length: its power law is that of s")
+        for name, switch in (("c", "charm"), (ASYMMETRY, "strange_asymmetry")):
+            if name not in self.processes and (
+                getattr(self, name) != FlavourPriors() or name in self.either_sign
+            ):
+                raise ValueError(f"the settings for {name} need {switch}: true")
         for flavour in self.power_laws:
             priors = self.priors(flavour)
-            if priors.A and flavour in _RULES:
+            if priors.A and flavour in USUAL_RULES:
                 raise ValueError(f"A of {flavour} takes no prior, since a sum rule fixes it")
             for key, lowest in _lowest_exponents(flavour).items():
                 if getattr(priors, key).mean <= lowest:
@@ -103,7 +110,7 @@ class GaussianProcess(Section):
     @property
     def power_laws(self) -> tuple[str, ...]:
         """The flavours that have a power law and a process of their own."""
-        return DEFAULT_FLAVOURS
+        return DEFAULT_FLAVOURS + (("c",) if self.charm else ())
 
     @property
     def processes(self) -> tuple[str, ...]:
@@ -138,23 +145,24 @@ class GaussianProcessPdfs(InputPdfs):
 
     s and s̄ share the part of their function at small x. The rest is multiplied by exp(h/2) in s and by
     exp(-h/2) in s̄, where h is a further process, and in s it is scaled to make ∫(s - s̄) vanish.
-    So both stay positive.
+    So both stay positive. Charm always takes either sign, since near its threshold it need not be positive.
     """
 
     key: ClassVar[str] = "gaussian_process"
+    usual_replicas: ClassVar[int] = 100
 
     gaussian_process: Annotated[GaussianProcess, KIND_SWITCH]
 
     @property
     def flavours(self) -> tuple[str, ...]:
-        return DEFAULT_FLAVOURS + (("sbar",) if self.gaussian_process.strange_asymmetry else ())
+        return chosen_flavours(self.gaussian_process.strange_asymmetry, self.gaussian_process.charm)
 
     def terms(self) -> dict[str, ProcessTerm]:
         """Each term by the name that `summands` gives it."""
         settings, terms = self.gaussian_process, {}
         typical = {row.name: row.typical.A for row in input_flavours(self.flavours)}
         for flavour in settings.power_laws:
-            rule, signed = _RULES.get(flavour), flavour in settings.either_sign
+            rule, signed = USUAL_RULES.get(flavour), flavour in (*settings.either_sign, "c")
             exponent = {} if signed else {flavour: 1.0}
             term = ProcessTerm("0" if rule else f"ln_A_{flavour}", flavour, exponent, (flavour,), rule)
             if flavour == "s" and settings.strange_asymmetry:

@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from mcmcpdf.card.flavours import NUMBER_SUMS, input_flavours
+from mcmcpdf.card.flavours import DEFAULT_FLAVOURS, NUMBER_SUMS, input_flavours
 from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.card.section import Section
 
 MOMENTUM = "momentum"
+USUAL_RULES = {"g": MOMENTUM, "uv": "u", "dv": "d"}  # the sum rule that fixes each flavour's size
 
 # The keys that select a kind of `pdfs`. Without one, the section lists terms.
 KIND_KEYS = ("gaussian_process", "lhapdf", "network")
@@ -35,6 +36,8 @@ class InputPdfs(Section):
     key: ClassVar[str | None] = None
     # Whether its parameters have no prior, so that they can be trained on replicas but not sampled.
     replicas_only: ClassVar[bool] = False
+    # The default of `replicas.count`, for a kind whose replicas are costly.
+    usual_replicas: ClassVar[int | None] = None
 
     @property
     @abstractmethod
@@ -69,6 +72,11 @@ class InputPdfs(Section):
 
     def check_start(self, values: Mapping[str, float]) -> None:
         """Raise a ValueError, which starts with the place, for values at which the posterior is zero."""
+
+
+def chosen_flavours(strange_asymmetry: bool, charm: bool) -> tuple[str, ...]:
+    """The input flavours of a kind that has these two switches."""
+    return DEFAULT_FLAVOURS + ("sbar",) * strange_asymmetry + ("c",) * charm
 
 
 def in_flavour_order(summands: Iterable[Summand], flavours: Sequence[str]) -> tuple[Summand, ...]:

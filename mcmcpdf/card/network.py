@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, model_validator
 
 from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
-from mcmcpdf.card.input_pdfs import MOMENTUM, Summand, in_flavour_order
+from mcmcpdf.card.input_pdfs import USUAL_RULES, Summand, chosen_flavours, in_flavour_order
 from mcmcpdf.card.parameters import Parameter
 from mcmcpdf.card.pdfs import SUM_RULE, PowerLawPdfs, Term
 from mcmcpdf.card.section import ONE_OR_MORE, Section
@@ -15,11 +15,10 @@ from mcmcpdf.card.switch import KIND_SWITCH
 MAX_WEIGHTS = 2000
 
 _INPUTS = 2  # x and ln x
-_RULES = {"g": MOMENTUM, "uv": "u", "dv": "d"}
 _BALANCE = "balance of sv"
 _VALENCE = ("uv", "dv", "sv")
 # So that outputs near 1 give PDFs of the usual size.
-_AMPLITUDES = {"ubar": "0.15", "dbar": "0.15", "s": "0.15", "sv": "0.3"}
+_AMPLITUDES = {"ubar": "0.15", "dbar": "0.15", "s": "0.15", "sv": "0.3", "c": "0.02"}
 _LOWEST_B = {"valence": 0.25, "other": -0.7}  # below these, the quadrature misses part of a sum rule
 
 
@@ -51,6 +50,8 @@ class Network(Section):
     sea: Exponents = Exponents(B=(-0.25, 0), C=(3, 9))
     strange_asymmetry: bool = False
     sv: Exponents = Exponents(B=(0.4, 0.9), C=(4, 9))
+    charm: bool = False
+    c: Exponents = Exponents(B=(-0.25, 0.1), C=(2, 6))
 
     @model_validator(mode="after")
     def _check_limits(self) -> Self:
@@ -65,7 +66,7 @@ class Network(Section):
     @property
     def outputs(self) -> tuple[str, ...]:
         """What each output describes. With `sv` = s - s̄, the output `s` is the mean of s and s̄."""
-        return DEFAULT_FLAVOURS + (("sv",) if self.strange_asymmetry else ())
+        return DEFAULT_FLAVOURS + ("sv",) * self.strange_asymmetry + ("c",) * self.charm
 
     def exponents(self, flavour: str) -> Exponents:
         """The ranges of one output's exponents."""
@@ -103,12 +104,13 @@ class NetworkPdfs(PowerLawPdfs):
 
     key: ClassVar[str] = "network"
     replicas_only: ClassVar[bool] = True
+    usual_replicas: ClassVar[int] = 100
 
     network: Annotated[Network, KIND_SWITCH]
 
     @property
     def flavours(self) -> tuple[str, ...]:
-        return DEFAULT_FLAVOURS + (("sbar",) if self.network.strange_asymmetry else ())
+        return chosen_flavours(self.network.strange_asymmetry, self.network.charm)
 
     def terms(self) -> dict[str, Term]:
         """A term that has an output's name is multiplied by that output."""
@@ -123,7 +125,7 @@ class NetworkPdfs(PowerLawPdfs):
     @property
     def summands(self) -> tuple[Summand, ...]:
         summands = [
-            Summand(name, name, rule=_RULES.get(name)) for name in self.network.outputs if name != "sv"
+            Summand(name, name, rule=USUAL_RULES.get(name)) for name in self.network.outputs if name != "sv"
         ]
         if self.network.strange_asymmetry:
             summands.append(Summand("s", "sbar"))

@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 from functools import cached_property
-from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcmcpdf.arrays import Array, Map, chunks
-from mcmcpdf.card import Card, load_card
-from mcmcpdf.data import Data, load_data
-from mcmcpdf.errors import InputError, in_file
-from mcmcpdf.model.likelihood.errors import ErrorModel, check_effect, error_model
+from mcmcpdf.arrays import Array, chunks
+from mcmcpdf.card import Card
+from mcmcpdf.data import Data
+from mcmcpdf.errors import InputError
+from mcmcpdf.model.likelihood.errors import ErrorModel, error_model
 from mcmcpdf.model.likelihood.gaussian import Chi2Parts, Likelihood
 from mcmcpdf.model.likelihood.set_parameters import Adjusted, SetParameters, unadjusted
 from mcmcpdf.model.likelihood.student import StudentLikelihood
@@ -42,6 +40,7 @@ class PosteriorState:
     values: Array | None = None  # pseudo-data to fit; the errors still follow the measured values
     walls: tuple[Walls, ...] = ()  # of the positivity prior
     signature: Array | None = None  # input PDFs near the start, by which a changed plug-in is noticed
+    minima: Array | None = None  # (minima, d), the fit's first, if finding t0 took a search
 
 
 class Posterior:
@@ -64,19 +63,6 @@ class Posterior:
         self.has_penalty = bool(len(self.prior.shaped) or self.constraints)
         if state.signature is not None and not np.allclose(self.signature(), state.signature, 1e-9, 0, True):
             raise InputError("the Python functions that the card names have changed since this run was made")
-
-    @classmethod
-    def from_card(cls, path: str | PathLike[str]) -> Self:
-        card = load_card(Path(path))
-        with in_file(path):
-            check_effect(card, data := load_data(card.data))
-            return cls.build(card, data)
-
-    @classmethod
-    def build(cls, card: Card, data: Data, map: Map = map) -> Self:
-        from mcmcpdf.fitting.build import initial_state
-
-        return cls(card, data, initial_state(card, data, map))
 
     def signature(self) -> Array:
         """Parameters often start at 0, where they hide what they multiply, so a second row moves them."""

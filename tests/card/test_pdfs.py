@@ -53,6 +53,8 @@ def test_the_order_of_the_keys_means_nothing():
         ({"gaussian_process": {"either_sign": "gluon"}}, "either_sign"),
         ({"gaussian_process": {"g": {"A": {"median": 1, "sigma": 1}}}}, "a sum rule fixes it"),
         ({"gaussian_process": {"uv": {"B": {"mean": 0.1, "sd": 1}}}}, "above its bound"),
+        ({"gaussian_process": {"either_sign": "c"}}, "need charm: true"),
+        (USUAL | {"cbar": TERM, "c": TERM}, "keys give"),
         ({"gaussian_process": True, "g": TERM}, "pdfs.g: unknown key"),
         ({"gausian_process": True}, "nearest valid one is 'gaussian_process'"),
         ({"gaussian_process": False}, "leave it out"),

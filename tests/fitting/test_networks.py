@@ -20,7 +20,7 @@ def posterior(tmp_path_factory):
 @settings(max_examples=10)
 @given(seed=st.integers(0, 2**32))
 def test_the_gradient_in_the_weights(posterior, seed):
-    generator, network = np.random.default_rng(seed), posterior.card.network
+    generator, network = np.random.default_rng(seed), posterior.card.pdfs.network
     direction = generator.standard_normal(len(posterior.names)) * (
         np.arange(len(posterior.names)) < network.weights
     )

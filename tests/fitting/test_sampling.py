@@ -6,8 +6,8 @@ from scipy import stats
 
 from mcmcpdf.analysis import estimate, judge, thermalisation_cut
 from mcmcpdf.fitting.chains import SEGMENT_DRAWS, sample_segment, tune
+from mcmcpdf.fitting.from_card import Posterior
 from mcmcpdf.fitting.minima import find_fit
-from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import pack, unpack
 
 

@@ -37,10 +37,11 @@ FORMS = {
     "bernstein": USUAL | {"dv": USUAL["dv"] | {"bernstein": ["a", "1 + b", 2, "1 + Bv / 2", 1]}},
     "stretched": USUAL | {"ubar": USUAL["ubar"] | {"bernstein": [1, "a", "b", 1, 2, "c"], "stretch": 4}},
     "many chebyshev": USUAL | {"dv": USUAL["dv"] | {"chebyshev": ["a / 3"] * 16}},
-    "network": {"network": {"hidden": 4, "strange_asymmetry": True}},
+    "charm": _VALENCE | _SEA | STRANGE | {"c + cbar": {"A": 0.02, "B": "Bv", "C": 3}},
+    "network": {"network": {"hidden": 4, "strange_asymmetry": True, "charm": True}},
     "process": {"gaussian_process": True},
     "symmetric process": {"gaussian_process": {"strange_asymmetry": False}},
-    "signed process": {"gaussian_process": {"either_sign": ["g", "dv", "ubar", "s"]}},
+    "signed process": {"gaussian_process": {"either_sign": ["g", "dv", "ubar", "s"], "charm": True}},
 }
 
 

@@ -19,7 +19,9 @@ def test_the_sum_rules_hold(form):
     values = parametrisation_at(card, x).evaluate(near_start(card, 3)).values * (1 - x)[:, None]
     xf = dict(zip(card.pdfs.flavours, values, strict=True))
     antistrange = xf.get("sbar", xf["s"])
-    partons = xf["g"] + xf["uv"] + xf["dv"] + 2 * (xf["ubar"] + xf["dbar"]) + xf["s"] + antistrange
+    partons = (
+        xf["g"] + xf["uv"] + xf["dv"] + 2 * (xf["ubar"] + xf["dbar"] + xf.get("c", 0)) + xf["s"] + antistrange
+    )
     sums = simpson([xf["uv"], xf["dv"], xf["s"] - antistrange, partons * x[:, None]], x=logit, axis=1)
     np.testing.assert_allclose(sums, np.tile([[2], [1], [0], [1]], 3), atol=2e-7)
     assert ("sbar" in xf) == (np.abs(xf["s"] - antistrange).max() > 1e-4)

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import integrate
 
 from mcmcpdf.card import Card
+from mcmcpdf.fitting.from_card import Posterior
 from mcmcpdf.fitting.starts import scatter
 from mcmcpdf.model.likelihood.errors import ErrorModel
 from mcmcpdf.model.likelihood.gaussian import Likelihood
-from mcmcpdf.model.posterior import Posterior
 
 ELABORATE = {
     "pdfs": {

@@ -18,14 +18,14 @@ class Expressions:
     ) -> None:
         self._names = tuple(names)
         self._fixed = {name: np.float64(value) for name, value in fixed.items()}
-        self._curved = {
+        self.curved = {
             row: text for row, text in enumerate(texts) if not expression.is_linear(text, set(names))
         }
-        self.curved_names = {name for text in self._curved.values() for name in expression.names_in(text)}
+        self.curved_names = {name for text in self.curved.values() for name in expression.names_in(text)}
         corners = np.eye(len(names), len(names) + 1)
         table = np.zeros((len(texts), len(names) + 1))
         for row, text in enumerate(texts):
-            if row not in self._curved:
+            if row not in self.curved:
                 table[row] = self._value(text, corners)
         self.offset: Array = table[:, -1:].astype(dtype)
         self.slopes: Array = (table[:, :-1] - table[:, -1:]).astype(dtype)
@@ -38,12 +38,12 @@ class Expressions:
         """Values (expressions, n) for theta (d, n), and the pull-back of a gradient."""
         values = self.slopes @ theta
         values += self.offset
-        for row, text in self._curved.items():
+        for row, text in self.curved.items():
             values[row] = self._value(text, theta)
 
         def pull_back(weights: Array) -> Array:
             gradient = self.slopes.T @ weights
-            for row, text in self._curved.items():
+            for row, text in self.curved.items():
                 for name in sorted(expression.names_in(text).intersection(self._names)):
                     index = self._names.index(name)
                     stepped = theta.astype(complex)

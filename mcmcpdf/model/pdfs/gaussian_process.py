@@ -21,7 +21,7 @@ _FROZEN_X = 1e-7  # below this, the processes are constant
 _LARGE_X_STRETCH = 6.0
 _INTERVAL = (-1.5, _LARGE_X_STRETCH - np.log(_FROZEN_X))  # of u; it starts beyond x = 1
 _ASYMMETRIC_X = 0.01  # below this, s and s̄ approach each other like x
-_POWER_LAW_ROWS = 4  # ln A, B, C, and the 1 that multiplies the window's logarithm
+POWER_LAW_ROWS = 4  # ln A, B, C, and the 1 that multiplies the window's logarithm
 _EXAMPLES = 300
 
 
@@ -88,17 +88,17 @@ class ProcessForm(Form):
             for text in (term.ln_amplitude, f"B_{term.power_law}", f"C_{term.power_law}", "1")
         ]
         self._named = card.columns.named
-        self._power_laws = Expressions(texts, names[self._named], {}, dtype)
+        self.power_laws = Expressions(texts, names[self._named], {}, dtype)
         windows = np.array([_log_window(term.window, nodes) for term, nodes in zip(terms, x, strict=True)])
         logarithms = np.stack([np.ones_like(x), np.log(x), np.log1p(-x), windows], axis=2)
-        self._design: Array = np.concatenate([logarithms, self.processes.basis(x)], axis=2).astype(dtype)
+        self.design: Array = np.concatenate([logarithms, self.processes.basis(x)], axis=2).astype(dtype)
         # (summands, processes): how much of each process is in each exponent
-        self._shares: Array = np.array(
+        self.shares: Array = np.array(
             [[term.exponent.get(name, 0) for name in processes] for term in terms], dtype
         )
         # The summands that a process multiplies, and that process
-        self._factors = [(row, processes.index(term.factor)) for row, term in enumerate(terms) if term.factor]
-        self._positive = [row for row, term in enumerate(terms) if term.power_law in term.exponent]
+        self.factors = [(row, processes.index(term.factor)) for row, term in enumerate(terms) if term.factor]
+        self.positive = [row for row, term in enumerate(terms) if term.power_law in term.exponent]
 
     @classmethod
     def quadrature_rule(cls, card: Card) -> TanhSinh:
@@ -106,31 +106,31 @@ class ProcessForm(Form):
 
     def evaluate(self, theta: Array) -> Shapes:
         processes, count = self.processes, theta.shape[1]
-        basis = self._design[..., _POWER_LAW_ROWS:]
+        basis = self.design[..., POWER_LAW_ROWS:]
         scales, slopes = processes.log_scales(theta[processes.hyperparameters])
         np.exp(scales, out=scales)
         weights = scales * theta[processes.coefficients]
-        power_laws, pull_back_power_laws = self._power_laws.evaluate(theta[self._named])
-        in_exponents = self._shares @ weights.reshape(len(weights), -1)
+        power_laws, pull_back_power_laws = self.power_laws.evaluate(theta[self._named])
+        in_exponents = self.shares @ weights.reshape(len(weights), -1)
         coefficients = [
-            power_laws.reshape(self._summands, _POWER_LAW_ROWS, count),
+            power_laws.reshape(self._summands, POWER_LAW_ROWS, count),
             in_exponents.reshape(self._summands, *weights.shape[1:]),
         ]
-        shapes = self._design @ np.concatenate(coefficients, axis=1)
+        shapes = self.design @ np.concatenate(coefficients, axis=1)
         np.exp(np.maximum(shapes, LOWEST_EXPONENT, out=shapes), out=shapes)
-        envelopes = [shapes[row].copy() for row, _ in self._factors]
-        for row, process in self._factors:
+        envelopes = [shapes[row].copy() for row, _ in self.factors]
+        for row, process in self.factors:
             shapes[row] *= basis[row] @ weights[process]
 
         def pull_back(_: Array, on_shapes: Array) -> Array:
-            on_coefficients = self._design.mT @ (on_shapes * shapes)
-            on_exponents = on_coefficients[:, _POWER_LAW_ROWS:].reshape(self._summands, -1)
-            on_weights = (self._shares.T @ on_exponents).reshape(weights.shape)
-            for (row, process), envelope in zip(self._factors, envelopes, strict=True):
+            on_coefficients = self.design.mT @ (on_shapes * shapes)
+            on_exponents = on_coefficients[:, POWER_LAW_ROWS:].reshape(self._summands, -1)
+            on_weights = (self.shares.T @ on_exponents).reshape(weights.shape)
+            for (row, process), envelope in zip(self.factors, envelopes, strict=True):
                 on_weights[process] += basis[row].T @ (on_shapes[row] * envelope)
             gradient = np.zeros(theta.shape, shapes.dtype)
             gradient[self._named] = pull_back_power_laws(
-                on_coefficients[:, :_POWER_LAW_ROWS].reshape(power_laws.shape)
+                on_coefficients[:, :POWER_LAW_ROWS].reshape(power_laws.shape)
             )
             gradient[processes.coefficients] = on_weights * scales
             on_weights *= weights
@@ -140,7 +140,7 @@ class ProcessForm(Form):
 
         def allowed(amplitudes: Array) -> Array:
             """A positive gluon needs the quarks to leave it some momentum."""
-            return np.logical_and.reduce(amplitudes[self._positive] > 0)
+            return np.logical_and.reduce(amplitudes[self.positive] > 0)
 
         # ln A is part of the shape's exponent.
         return Shapes(np.ones((self._summands, count), shapes.dtype), shapes, allowed, pull_back)

@@ -24,7 +24,7 @@ _FORMS: dict[type[InputPdfs], type[Form]] = {
     GaussianProcessPdfs: ProcessForm,
 }
 
-_LOWEST_RATIO = -0.5  # of d̄/ū; at -1, ū and d̄ would be infinite
+LOWEST_RATIO = -0.5  # of d̄/ū; at -1, ū and d̄ would be infinite
 
 
 class Terms(NamedTuple):
@@ -48,10 +48,6 @@ def summand_flavours(card: Card) -> Array:
     """Each summand's index in `card.pdfs.flavours`."""
     flavours = card.pdfs.flavours
     return np.array([flavours.index(summand.flavour) for summand in card.pdfs.summands])
-
-
-def has_factors(card: Card) -> bool:
-    return bool(card.pdfs.plugins)
 
 
 class Parametrisation:
@@ -82,7 +78,7 @@ class Parametrisation:
             quadrature[:, 0, self._nodes :] = np.outer([each.term in valence for each in summands], weights)
             quadrature[:, 1, self._nodes :] = weights * nodes
             x = np.hstack([x, np.tile(nodes, (len(x), 1))])
-        self._quadrature: Array | None = None if quadrature is None else quadrature.astype(dtype)
+        self.quadrature: Array | None = None if quadrature is None else quadrature.astype(dtype)
         self.form = form(card, names, x, dtype)
         self.sum_rules = SumRules(card.pdfs, dtype)
 
@@ -91,14 +87,14 @@ class Parametrisation:
         mixing = np.equal.outer(range(len(flavours)), self.summand_flavours) * [
             each.weight for each in summands
         ]
-        self._sea = [flavours.index("ubar"), flavours.index("dbar")] if in_ratio.any() else []
-        mixing = np.vstack([mixing * ~in_ratio, mixing[self._sea] * in_ratio])
-        self._mixing: Array | None = None if np.array_equal(mixing, np.eye(len(x))) else mixing.astype(dtype)
+        self.sea = [flavours.index("ubar"), flavours.index("dbar")] if in_ratio.any() else []
+        mixing = np.vstack([mixing * ~in_ratio, mixing[self.sea] * in_ratio])
+        self.mixing: Array | None = None if np.array_equal(mixing, np.eye(len(x))) else mixing.astype(dtype)
 
     def normalised(self, theta: Array) -> Values:
         """Each summand's x f (summands, nodes, n) for theta (d, n), without its weight in its flavour."""
         amplitudes, all_shapes, allowed, pull_back_form = self.form.evaluate(theta)
-        shapes, quadrature = all_shapes[:, : self._nodes], self._quadrature
+        shapes, quadrature = all_shapes[:, : self._nodes], self.quadrature
         if quadrature is None:
             moments, pull_back_moments = self.form.moments(theta)
         else:
@@ -125,19 +121,19 @@ class Parametrisation:
 
     def _has_no_pole(self, amplitudes: Array, shapes: Array) -> Array | bool:
         """d̄/ū is checked at the quadrature's own nodes, so that the answer does not depend on `x`."""
-        if self._mixing is None or not self._sea:
+        if self.mixing is None or not self.sea:
             return True
-        ratio = np.einsum("t,tn,txn->xn", self._mixing[-1], amplitudes, shapes[:, self._nodes :])
-        return (ratio > _LOWEST_RATIO).all(axis=0)
+        ratio = np.einsum("t,tn,txn->xn", self.mixing[-1], amplitudes, shapes[:, self._nodes :])
+        return (ratio > LOWEST_RATIO).all(axis=0)
 
     def evaluate(self, theta: Array) -> Values:
         """The flavours' x f (flavours, nodes, n) for theta (d, n)."""
-        by_summand, mixing = self.normalised(theta), self._mixing
+        by_summand, mixing = self.normalised(theta), self.mixing
         if mixing is None:
             return by_summand
         values, pull_back_ratio = _mixed(mixing, by_summand.values), None
-        if self._sea:
-            values, pull_back_ratio = _divided_sea(values, self._sea)
+        if self.sea:
+            values, pull_back_ratio = _divided_sea(values, self.sea)
 
         def pull_back(on_values: Array) -> Array:
             on_mixed = pull_back_ratio(on_values) if pull_back_ratio else on_values

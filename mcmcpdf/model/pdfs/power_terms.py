@@ -62,22 +62,22 @@ class BetaMoments:
             if size
         ]
         betas = sorted({(index, power) for _, index, _, power, _ in pieces})
-        self._terms = np.array([index for index, _ in betas])
-        self._powers = np.array([[power] for _, power in betas])
-        self._sizes = np.zeros((2, len(terms), width, len(betas)))
+        self.terms = np.array([index for index, _ in betas])
+        self.powers = np.array([[power] for _, power in betas])
+        self.sizes = np.zeros((2, len(terms), width, len(betas)))
         for moment, index, part, power, size in pieces:
-            self._sizes[moment, index, part, betas.index((index, power))] = size
+            self.sizes[moment, index, part, betas.index((index, power))] = size
 
     def evaluate(self, coefficients: Array) -> tuple[Array, PullBack]:
         """The moments, and their pull-back to the coefficients (terms, rows, n)."""
-        first = coefficients[self._terms, _B] + self._powers
+        first = coefficients[self.terms, _B] + self.powers
         second = coefficients[:, _C] + 1
-        total = first + second[self._terms]
-        betas = np.exp(gammaln(first) + gammaln(second)[self._terms] - gammaln(total))
+        total = first + second[self.terms]
+        betas = np.exp(gammaln(first) + gammaln(second)[self.terms] - gammaln(total))
         polynomial = coefficients[:, _POLYNOMIAL:]
 
         def by_part(values: Array) -> Array:
-            return np.tensordot(self._sizes, values, 1)
+            return np.tensordot(self.sizes, values, 1)
 
         integrals = by_part(betas)
 
@@ -85,7 +85,7 @@ class BetaMoments:
             gradient = np.zeros_like(coefficients)
             gradient[:, _POLYNOMIAL:] = np.einsum("mtn,mtjn->tjn", weights, integrals)
             common = digamma(total)
-            for row, own in ((_B, digamma(first)), (_C, digamma(second)[self._terms])):
+            for row, own in ((_B, digamma(first)), (_C, digamma(second)[self.terms])):
                 gradient[:, row] = np.einsum(
                     "mtn,tjn,mtjn->tn", weights, polynomial, by_part(betas * (own - common))
                 )
@@ -104,18 +104,18 @@ class PowerForm(Form):
         parts = [polynomial_parts(term, np.sqrt(nodes)) for term, nodes in zip(terms, x, strict=True)]
         width = max(map(len, parts))
         texts: list[str] = []
-        self._basis: Array = np.zeros((*x.shape, width), dtype)
-        for term, own, basis in zip(terms, parts, self._basis, strict=True):
+        self.basis: Array = np.zeros((*x.shape, width), dtype)
+        for term, own, basis in zip(terms, parts, self.basis, strict=True):
             texts += ["0" if term.A == SUM_RULE else term.A, term.B, term.C]
             texts += [text for text, _ in own] + ["0"] * (width - len(own))
             basis[:, : len(own)] = np.transpose([values for _, values in own])
-        self._expressions = Expressions(texts, names, card.fixed, dtype)
-        self._logarithms: Array = np.stack([np.log(x), np.log1p(-x)], axis=2).astype(dtype)
+        self.expressions = Expressions(texts, names, card.fixed, dtype)
+        self.logarithms: Array = np.stack([np.log(x), np.log1p(-x)], axis=2).astype(dtype)
         summands, lowest = card.pdfs.summands, card.pdfs.lowest_exponents()
-        self._lowest = np.array([list(lowest[summand.term].values()) for summand in summands])[..., None]
+        self.lowest = np.array([list(lowest[summand.term].values()) for summand in summands])[..., None]
         if self.quadrature_rule(card) is None:
             valence = valence_terms(summands, card.pdfs.flavours)
-            self._betas = BetaMoments(terms, [summand.term in valence for summand in summands], width)
+            self.betas = BetaMoments(terms, [summand.term in valence for summand in summands], width)
 
     @classmethod
     def quadrature_rule(cls, card: Card) -> TanhSinh | None:
@@ -128,42 +128,42 @@ class PowerForm(Form):
 
     def _coefficients(self, theta: Array) -> tuple[Array, PullBack]:
         """(summands, rows, n)."""
-        flat, pull_back = self._expressions.evaluate(theta)
-        shape = (self._summands, _POLYNOMIAL + self._basis.shape[2], theta.shape[1])
+        flat, pull_back = self.expressions.evaluate(theta)
+        shape = (self._summands, _POLYNOMIAL + self.basis.shape[2], theta.shape[1])
         return flat.reshape(shape), lambda gradient: pull_back(gradient.reshape(flat.shape))
 
     def evaluate(self, theta: Array) -> Shapes:
         coefficients, pull_back_coefficients = self._coefficients(theta)
         exponents = coefficients[:, _EXPONENTS]
-        powers = self._logarithms @ exponents
+        powers = self.logarithms @ exponents
         np.exp(np.maximum(powers, LOWEST_EXPONENT, out=powers), out=powers)
-        shapes = self._basis @ coefficients[:, _POLYNOMIAL:]
+        shapes = self.basis @ coefficients[:, _POLYNOMIAL:]
         shapes *= powers
 
         def pull_back(on_amplitudes: Array, on_shapes: Array) -> Array:
             gradient = np.empty_like(coefficients)
             gradient[:, _A] = on_amplitudes
-            np.matmul(self._logarithms.mT, on_shapes * shapes, out=gradient[:, _EXPONENTS])
+            np.matmul(self.logarithms.mT, on_shapes * shapes, out=gradient[:, _EXPONENTS])
             on_shapes *= powers
-            np.matmul(self._basis.mT, on_shapes, out=gradient[:, _POLYNOMIAL:])
+            np.matmul(self.basis.mT, on_shapes, out=gradient[:, _POLYNOMIAL:])
             return pull_back_coefficients(gradient)
 
         def allowed(_: Array) -> Array:
-            return np.logical_and.reduce(exponents > self._lowest, axis=(0, 1))
+            return np.logical_and.reduce(exponents > self.lowest, axis=(0, 1))
 
         return Shapes(coefficients[:, _A], shapes, allowed, pull_back)
 
     def moments(self, theta: Array) -> tuple[Array, PullBack]:
         coefficients, pull_back_coefficients = self._coefficients(theta)
-        moments, pull_back = self._betas.evaluate(coefficients)
+        moments, pull_back = self.betas.evaluate(coefficients)
         return moments, lambda weights: pull_back_coefficients(pull_back(weights))
 
     def support(self) -> tuple[Array, Array]:
         """The bounds that follow from the lowest exponents, where an exponent depends on one parameter."""
-        rows = np.arange(len(self._expressions.offset)).reshape(self._summands, -1)[:, _EXPONENTS].ravel()
-        rooms = self._lowest.ravel() - self._expressions.offset[rows, 0]
+        rows = np.arange(len(self.expressions.offset)).reshape(self._summands, -1)[:, _EXPONENTS].ravel()
+        rooms = self.lowest.ravel() - self.expressions.offset[rows, 0]
         lower, upper = super().support()
-        for slope, room in zip(self._expressions.slopes[rows], rooms, strict=True):
+        for slope, room in zip(self.expressions.slopes[rows], rooms, strict=True):
             if np.count_nonzero(slope) == 1:
                 index = np.flatnonzero(slope)[0]
                 if slope[index] > 0:
@@ -176,7 +176,7 @@ class PowerForm(Form):
         """d̄/ū has none, since the flavours are not linear in it."""
         card, summands = self._card, self._card.pdfs.summands
         used = card.pdfs.used_parameters() | card.theory.used_parameters()
-        curved = self._expressions.curved_names
+        curved = self.expressions.curved_names
         blocks = []
         for term in dict.fromkeys(summand.term for summand in summands if not summand.in_ratio):
             keys = tuple(f"{term}.{key}" for key in ("D", "E", "chebyshev.", "bernstein."))
