@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from mcmcpdf.analysis import estimate as estimate
     from mcmcpdf.analysis import interval as interval
     from mcmcpdf.fitting.from_card import Posterior as Posterior
+    from mcmcpdf.output.report.contents import figure as figure
+    from mcmcpdf.studies.agreement import predictive_check as predictive_check
     from mcmcpdf.studies.closure.experiments import closure as closure
     from mcmcpdf.studies.closure.plan import Plan as Plan
     from mcmcpdf.studies.closure.pseudo_data import Fault as Fault
@@ -30,8 +32,10 @@ _MODULES = {
     "Result": "studies.result",
     "closure": "studies.closure.experiments",
     "estimate": "analysis",
+    "figure": "output.report.contents",
     "interval": "analysis",
     "load": "studies.loading",
+    "predictive_check": "studies.agreement",
     "reweight": "studies.reweighting",
 }
 __all__ = ["InputError"]

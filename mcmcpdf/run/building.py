@@ -47,11 +47,12 @@ def posterior_of(session: Session, card: Card) -> Posterior:
     return build_posterior(session, card, read_data(session, card))
 
 
-def read_data(session: Session, card: Card) -> Data:
+def read_data(session: Session, card: Card | PublishedCard) -> Data:
     """The card's data, one set a task."""
     with session.phase("data", saved=False) as map:
         data = load_data(card.data, map=map)
-    check_effect(card, data)
+    if isinstance(card, Card):
+        check_effect(card, data)
     processes = [each.process for each in data.sets if isinstance(each.process, GridProcess)]
     session.inputs += [Path(grid.path) for each in processes for grids in each.operands for grid in grids]
     session.inputs += files_named(card)

@@ -10,8 +10,6 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.cache import DAMAGE
 from mcmcpdf.files.atomic import atomic
 
-published = atomic
-
 _COUNT = "count"  # A zip file's checksums do not cover its list of members.
 
 

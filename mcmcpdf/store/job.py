@@ -10,8 +10,6 @@ from mcmcpdf.card.compare import changes, flatten, in_words
 from mcmcpdf.errors import InputError
 from mcmcpdf.records import digest
 
-__all__ = ["Job", "flatten"]
-
 
 @dataclass(frozen=True, eq=False)
 class Job:
