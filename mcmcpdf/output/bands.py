@@ -10,6 +10,7 @@ from mcmcpdf.analysis import Interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.output.plot import GREY, Panel, Plot, Series, band
 from mcmcpdf.studies.pdf_bands import PdfPoints, select
+from mcmcpdf.studies.variations.bands import Budget
 
 # Each method keeps its look in all figures; overlaid runs and sets follow.
 POSTERIOR, HESSIAN, REPLICAS, FIRST_OVERLAY = range(4)
@@ -103,6 +104,16 @@ class BandFigures:
     def both(self, name: str, caption: str, bands: Sequence[Band]) -> list[Plot]:
         """The `values` and the `ratios`."""
         return [self.values(name, caption, bands), self.ratios(name, bands)]
+
+    def variations(self, budget: Budget) -> list[Plot]:
+        """The experimental band, and the wider ones with each further kind of error."""
+        bands = [
+            Band(
+                f"and {kind}" if style else kind, self.points.band(ends.centre, ends.lower, ends.upper), style
+            )
+            for style, (kind, ends) in enumerate(budget.growing_bands().items())
+        ]
+        return self.both("variations", "Each band adds one more kind of error in quadrature.", bands)
 
     def _drawn(self, first: Band) -> list[tuple[int, str]]:
         return [

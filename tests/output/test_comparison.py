@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,37 +12,11 @@ from mcmcpdf.output.page.section import as_text
 from mcmcpdf.output.plot import Plot
 from mcmcpdf.output.text.closure import closure_plots
 from mcmcpdf.output.text.comparison import comparison_json
-from mcmcpdf.studies.closure.pseudo_data import fit_near
 from mcmcpdf.studies.methods.disagreement import UNEXPLAINED, disagreements
 from mcmcpdf.studies.methods.findings import Findings
-from mcmcpdf.studies.methods.intervals import Intervals
-from mcmcpdf.studies.methods.variations import classify, variation_errors
 from tests.output.test_report import assert_text_is_clear
 from tests.run.harness import run, tiny_card
-
-
-def only_fitted(card):
-    """As much of a run's result as a variation needs."""
-    posterior = mcmcpdf.Posterior.from_card(card)
-    fit = fit_near(posterior, posterior.start[None])
-    stored = SimpleNamespace(best_parameters=fit.values)
-    return SimpleNamespace(
-        posterior=posterior, card=posterior.card, names=posterior.names, fit=fit, stored=stored
-    )
-
-
-@pytest.fixture(scope="module")
-def varied(tmp_path_factory):
-    changes = {
-        "light": {"theory": {"m_charm": 1.4}},
-        "heavy": {"theory": {"m_charm": 1.7}},
-        "cut": {"data": {"cuts": {"x_min": 0.002}}},
-        "form": {"pdfs": {"dv": {"A": "sum_rule", "B": 0.7, "C": "Cuv + 0.5"}}},
-        "order": {"theory": {"order": "NLO"}},
-    }
-    return {
-        name: only_fitted(tiny_card(tmp_path_factory.mktemp(name), **each)) for name, each in changes.items()
-    }
+from tests.studies.test_variations import fitted
 
 
 @pytest.mark.mpi
@@ -79,25 +52,9 @@ def test_a_disagreement_is_found_and_not_explained_away(result):
     assert found.distance == pytest.approx(1, abs=0.1)
 
 
-def test_variations_combine_by_kind(result, varied):
-    variations = classify(result, varied)
-    assert [each.kind for each in variations.values()] == ["model"] * 3 + ["parametrisation", "theory"]
-    experimental = Intervals(np.zeros(1), np.full((2, 1), -0.01), np.full((2, 1), 0.02))
-    errors = variation_errors(result, variations, ["Bg"], experimental)
-    shift = {name: each.fit.values[0] - result.fit.values[0] for name, each in varied.items()}
-    for side, (sign, own) in enumerate([(-1, 0.01), (1, 0.02)]):
-        light, heavy, *rest = (max(sign * each, 0) for each in shift.values())
-        assert errors["model"][side, 0] == pytest.approx(np.hypot(max(light, heavy), rest[0]))
-        assert errors["total"][side, 0] == pytest.approx(np.linalg.norm([own, max(light, heavy), *rest]))
-
-
-def test_a_run_of_the_same_model_is_no_variation(result, unconverged):
-    with pytest.raises(mcmcpdf.InputError, match="varies nothing"):
-        classify(result, {"short": mcmcpdf.load(unconverged)})
-
-
-def test_figures_are_clear(result, varied):
-    findings = Findings(mcmcpdf.Comparison(result), varied, 0.05)
+def test_figures_are_clear(result, tmp_path):
+    heavy = fitted(tiny_card(tmp_path, theory={"m_charm": 1.7}))
+    findings = Findings(mcmcpdf.Comparison(result), {"heavy": heavy}, 0.05)
     page = sections(findings, illustrated=True)
     assert "7.87" in as_text(page) and comparison_json(findings)["bands"]["Bg"]["total"]["up"] > 0
     study = mcmcpdf.closure(result.posterior, mcmcpdf.Plan(2, ["hessian", "replicas", "calibration"]))

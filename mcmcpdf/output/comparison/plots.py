@@ -149,14 +149,5 @@ def replica_plot(findings: Findings) -> list[Plot]:
 
 
 def variation_plots(findings: Findings) -> list[Plot]:
-    if not findings.variations:
-        return []
-    own, bands, squares = findings.comparison, [], 0.0
-    centre = findings.bands[own.reference].centre
-    for style, (kind, errors) in enumerate(list(findings.band_errors.items())[:-1]):
-        down, up = np.sqrt(squares := squares + errors**2)
-        ends = findings.points.band(centre, centre - down, centre + up)
-        bands.append(Band(f"and {kind}" if style else kind, ends, style))
-    return _figures(findings).both(
-        "variations", "Each band adds one more kind of error in quadrature.", bands
-    )
+    """The bands of the variations."""
+    return _figures(findings).variations(findings.band_budget) if findings.variations else []

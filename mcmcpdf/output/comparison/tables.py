@@ -8,6 +8,7 @@ import numpy as np
 
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
 from mcmcpdf.output.table import Table, asymmetric
+from mcmcpdf.output.text.variations import budget_table, variation_table
 from mcmcpdf.studies.headline import FEW_PARAMETERS
 from mcmcpdf.studies.methods.comparison import Comparison, normal_tolerance
 from mcmcpdf.studies.methods.disagreement import THRESHOLD, UNEXPLAINED, Disagreement
@@ -149,24 +150,7 @@ def replica_table(findings: Findings) -> Text:
 
 
 def variation_tables(findings: Findings) -> Text:
-    if not findings.variations:
-        return []
-    runs = [
-        (name, each.kind, ", ".join(each.settings[:3]) + (", ..." if len(each.settings) > 3 else ""))
-        for name, each in findings.variations.items()
-    ]
-    names, central, errors = findings.varied
-    rows = [
-        (
-            name,
-            f"{central.centre[at]:#.4g}",
-            *(f"+{up[at]:.2g} -{down[at]:.2g}" for down, up in errors.values()),
-        )
-        for at, name in enumerate(names)
-    ]
-    return [
-        Table("Variations of the first run", ("run", "kind", "changes"), runs),
-        Table(
-            "Errors of each kind; the total adds them in quadrature", ("quantity", "centre", *errors), rows
-        ),
-    ]
+    """The variations, and the errors of each kind."""
+    return (
+        [*variation_table(findings.variations), budget_table(findings.budget)] if findings.variations else []
+    )

@@ -22,6 +22,7 @@ Part = Callable[[Subject], Sequence[Item]]
 _SECTIONS: dict[str, dict[Part, tuple[str, ...]]] = {
     "Parton distributions": {
         pdfs.method_bands: ("pdfs", "pdfs-ratio", "pdfs-linear"),
+        pdfs.variations: ("variations", "variations-ratio"),
         pdfs.overlays: ("overlay", "overlay-ratio"),
         pdfs.prior_share: ("prior-share",),
         pdfs.luminosities: ("luminosities",),

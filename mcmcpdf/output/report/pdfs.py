@@ -18,6 +18,7 @@ from mcmcpdf.output.page.section import Item
 from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, band, bulk_limits, guide, histogram
 from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.output.table import Table, bracketed
+from mcmcpdf.output.text.variations import variation_table
 from mcmcpdf.studies.pdf_bands import (
     BAND_SAMPLES,
     COLLIDER_ENERGY,
@@ -27,6 +28,7 @@ from mcmcpdf.studies.pdf_bands import (
     sample_band,
 )
 from mcmcpdf.studies.prior_reach import DECIDING_SHARE
+from mcmcpdf.studies.variations.bands import budget, stored_variations
 
 GLUON_X = (1e-4, 0.83)
 DISTRIBUTION_SAMPLES = 200_000
@@ -55,6 +57,14 @@ def method_bands(subject: Subject) -> list[Item]:
         *figures.both("pdfs", f"{caption}Σ is the sum of all quarks and antiquarks.", bands),
         figures.values("pdfs-linear", "The same bands on a linear axis, for large x.", bands, linear=True),
     ]
+
+
+def variations(subject: Subject) -> list[Item]:
+    """The model, parametrisation and theory bands from the card's variations."""
+    if not (found := stored_variations(subject.result.stored)):
+        return []
+    errors = budget(subject.result.card, found, subject.figures.points.names, subject.band)
+    return [*variation_table(found), *subject.figures.variations(errors)]
 
 
 def overlays(subject: Subject) -> list[Item]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mcmcpdf.analysis.replica_accuracy import ASPECTS
+from mcmcpdf.output.text.variations import budget_json, variations_json
 from mcmcpdf.studies.methods.comparison import Comparison
 from mcmcpdf.studies.methods.findings import Findings
 from mcmcpdf.studies.methods.intervals import Intervals
@@ -34,15 +35,7 @@ def comparison_json(findings: Findings) -> dict[str, Any]:
             "envelope_shortfall": dict(zip(("found", "expected"), findings.shortfall, strict=True)),
         }
     if findings.variations:
-        names, central, errors = findings.varied
-        found["variations"] = {
-            name: {"kind": each.kind, "settings": each.settings} for name, each in findings.variations.items()
-        }
-        found["bands"] = {
-            name: {"centre": central.centre[at]}
-            | {kind: {"down": down[at], "up": up[at]} for kind, (down, up) in errors.items()}
-            for at, name in enumerate(names)
-        }
+        found |= {"variations": variations_json(findings.variations), "bands": budget_json(findings.budget)}
     return found
 
 

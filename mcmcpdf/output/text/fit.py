@@ -11,15 +11,19 @@ from mcmcpdf.output.text.goodness import goodness_json, goodness_note
 from mcmcpdf.output.text.minima import fit_notes, minima_tables
 from mcmcpdf.output.text.pdfs import pdf_table, pdfs_json
 from mcmcpdf.output.text.priors import reach_json, reach_notes
+from mcmcpdf.output.text.variations import budget_json, budget_table, variation_table, variations_json
 from mcmcpdf.studies.breakdown import chi2_by_set
 from mcmcpdf.studies.goodness import goodness_of_fit
 from mcmcpdf.studies.headline import own_parameters
 from mcmcpdf.studies.pdf_summary import pdfs_of_fit
+from mcmcpdf.studies.variations.bands import budget_of_fit, of_fits
+from mcmcpdf.studies.variations.fits import VariedFit
 
 
-def fit_text(posterior: Posterior, fit: Fit) -> str:
-    """The parameters or the PDFs, each set's χ², any other minima, and the verdicts."""
+def fit_text(posterior: Posterior, fit: Fit, varied: Sequence[VariedFit] = ()) -> str:
+    """The parameters or the PDFs, each set's χ², any other minima, the variations, and the verdicts."""
     names, pdfs = posterior.names, pdfs_of_fit(posterior, fit)
+    variations = of_fits(posterior.card, fit, varied)
     listed = own_parameters(posterior) if pdfs else names
     estimates = zip(names, fit.values, fit.errors, strict=True)
     rows = [(name, plus_minus(*pair)) for name, *pair in estimates if name in listed]
@@ -33,6 +37,8 @@ def fit_text(posterior: Posterior, fit: Fit) -> str:
         pdf_table(pdfs, "Hessian errors for Δχ² = 1") if pdfs else "",
         breakdown_table(chi2_by_set(posterior, fit.values), "χ² at the minimum"),
         *minima_of(names, fit, listed),
+        budget_table(budget_of_fit(posterior, fit, variations)) if variations else "",
+        *variation_table(variations),
         "\n".join(notes),
     )
 
@@ -46,15 +52,17 @@ def minima_of(names: Sequence[str], fit: Fit, listed: Sequence[str]) -> list[Tab
     ]
 
 
-def fit_json(posterior: Posterior, fit: Fit) -> dict[str, Any]:
+def fit_json(posterior: Posterior, fit: Fit, varied: Sequence[VariedFit] = ()) -> dict[str, Any]:
     """What `fit --json` prints."""
-    pdfs = pdfs_of_fit(posterior, fit)
+    pdfs, variations = pdfs_of_fit(posterior, fit), of_fits(posterior.card, fit, varied)
     return {
         "points": posterior.data.points,
         **minimum_json(posterior.names, fit),
         "pdfs": pdfs and pdfs_json(pdfs),
         "prior_reach": reach_json(pdfs.reach if pdfs else None),
         "sets": sets_json(chi2_by_set(posterior, fit.values)),
+        "variations": variations_json(variations),
+        "bands": budget_json(budget_of_fit(posterior, fit, variations)) if variations else {},
         "fit_quality": goodness_json(goodness_of_fit(posterior, fit)),
     }
 

@@ -14,12 +14,14 @@ from mcmcpdf.output.text.goodness import goodness_json, goodness_note
 from mcmcpdf.output.text.minima import fit_notes
 from mcmcpdf.output.text.pdfs import pdf_table, pdfs_json
 from mcmcpdf.output.text.priors import constraint_notes, reach_json, reach_notes
+from mcmcpdf.output.text.variations import variation_table, variations_json
 from mcmcpdf.store import StoredResult
 from mcmcpdf.studies.breakdown import chi2_by_set
 from mcmcpdf.studies.goodness import allowances, breakdown_of_run, goodness_of_run, posterior_of
 from mcmcpdf.studies.headline import FEW_PARAMETERS, listed_parameters, named_parameters
 from mcmcpdf.studies.pdf_summary import pdfs_of_run
 from mcmcpdf.studies.prior_influence import constrained_by_prior
+from mcmcpdf.studies.variations.bands import stored_variations
 
 _SLOWEST = 5  # of many quantities, those whose mixing the terminal shows
 
@@ -37,6 +39,7 @@ def summary_text(result: StoredResult) -> str:
         pdf_table(pdfs, "68% intervals about the median") if pdfs else "",
         *mixing_tables(result),
         chi2_table(result),
+        *variation_table(stored_variations(result)),
         "\n".join(run_notes(result)),
         "\n".join(prior),
         goodness_note(goodness_of_run(result), bool(result.chains)),
@@ -66,6 +69,7 @@ def summary_json(result: StoredResult) -> dict[str, Any]:
         "constrained_by_prior": constrained_by_prior(result),
         "fit_quality": goodness_json(goodness_of_run(result)),
         "sets": [own | allowed for own, allowed in zip(sets, allowances(result), strict=True)],
+        "variations": variations_json(stored_variations(result)),
         "fit": result.fit and minimum_json(result.names, result.fit),
         "replicas": replicas
         and {

@@ -89,7 +89,7 @@ class Comparison:
     ) -> None:
         if tolerance is not None and not (result.fit and 0 < tolerance <= 1000):
             raise InputError("a tolerance must lie between 0 and 1000, and needs a run with a best fit")
-        self.result, self.q2, self._map = result, q2, map
+        self.result, self.q2, self.map = result, q2, map
         self.fit: Fit | None = result.fit
         self.posterior = result.posterior.changed(centre=self.fit and self.fit.values)
         is_large = len(result.names) > MOST_LISTED
@@ -122,9 +122,9 @@ class Comparison:
         if self.fit:
             single = [name for name in FROM_FIT if name in chosen and name != "lagrange"]
             task = partial(methods.from_fit, self.posterior, self.fit, quantities, self.tolerance)
-            found |= zip(single, self._map(task, single), strict=True)
+            found |= zip(single, self.map(task, single), strict=True)
             if "lagrange" in chosen:
-                found["lagrange"] = methods.lagrange(self.posterior, self.fit, quantities, self._map)
+                found["lagrange"] = methods.lagrange(self.posterior, self.fit, quantities, self.map)
         return {name: found[name] for name in chosen if name in found}
 
     @cached_property
@@ -141,8 +141,8 @@ class Comparison:
             len(names) and 0 < len(heights) <= 1000 and ((abs(heights) >= 0.01) & (abs(heights) <= 100)).all()
         ):
             raise InputError("a profile needs a quantity, and up to 1000 heights of size 0.01 to 100")
-        quantities = Quantities(self.posterior, names, self._map)
-        return profiles(self.posterior, self.fit, quantities, heights, self._map)
+        quantities = Quantities(self.posterior, names, self.map)
+        return profiles(self.posterior, self.fit, quantities, heights, self.map)
 
     @cached_property
     def eigenvectors(self) -> Array:

@@ -5,15 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
+from mcmcpdf.analysis import Interval
 from mcmcpdf.inference.optimise.envelope import median_shortfall
 from mcmcpdf.studies.methods.comparison import Comparison
 from mcmcpdf.studies.methods.disagreement import disagreements
 from mcmcpdf.studies.methods.intervals import CONTOUR_POINTS, Intervals
-from mcmcpdf.studies.methods.variations import classify, variation_errors
 from mcmcpdf.studies.pdf_bands import PdfPoints
-from mcmcpdf.studies.quantities import Quantities, is_pdf
+from mcmcpdf.studies.quantities import Quantities
 from mcmcpdf.studies.result import Result
+from mcmcpdf.studies.variations.bands import Budget, budget, shared_names
+from mcmcpdf.studies.variations.runs import variations_of
 
 _BANDED = ("posterior", "hessian", "replicas", "asymmetric", "envelope", "gaussian", "dynamic", "tolerance")
 
@@ -23,7 +24,7 @@ class Findings:
 
     def __init__(self, comparison: Comparison, others: Mapping[str, Result], accuracy: float) -> None:
         self.comparison, self.accuracy = comparison, accuracy
-        self.variations = classify(comparison.result, others)
+        self.variations = variations_of(comparison.result, others, comparison.map)
         self.disagreements = disagreements(comparison)
         self.replica_check = comparison.replica_check(accuracy)
         self.profiles = (
@@ -40,18 +41,23 @@ class Findings:
         """By method, over the report's flavours and x."""
         return self.comparison.intervals_of(self._grid, _BANDED)
 
-    @cached_property
-    def band_errors(self) -> dict[str, Array]:
-        own = self.comparison
-        return variation_errors(own.result, self.variations, self._grid.names, self.bands[own.reference])
+    def _budget(self, names: list[str], found: Intervals) -> Budget:
+        experimental = Interval(found.centre, found.lower[0], found.upper[0])
+        return budget(self.comparison.result.card, self.variations, names, experimental)
 
     @cached_property
-    def varied(self) -> tuple[list[str], Intervals, dict[str, Array]]:
-        """The quantities that all the runs share, their central intervals and their errors of each kind."""
-        own, runs = self.comparison, [each.result for each in self.variations.values()]
-        names = [name for name in own.names if is_pdf(name) or all(name in run.names for run in runs)]
-        central = own.intervals[own.reference].select([own.names.index(name) for name in names])
-        return names, central, variation_errors(own.result, self.variations, names, central)
+    def band_budget(self) -> Budget:
+        """The errors of each kind, on the points of `bands`."""
+        return self._budget(self.points.names, self.bands[self.comparison.reference])
+
+    @cached_property
+    def budget(self) -> Budget:
+        """The errors of each kind, for those compared quantities that all variations have."""
+        own = self.comparison
+        names = shared_names(self.variations, own.names)
+        return self._budget(
+            names, own.intervals[own.reference].select([own.names.index(name) for name in names])
+        )
 
     @cached_property
     def shortfall(self) -> tuple[float, float]:
