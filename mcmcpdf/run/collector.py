@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from mcmcpdf.store.result import Checks, ReplicaTable, StoredResult
 from mcmcpdf.studies.checks.flaws import inexact_shortcuts, runaway
 from mcmcpdf.studies.checks.lost_momentum import lost_momentum
 from mcmcpdf.studies.checks.pdf_values import diagnose_pdf_value, pdf_value_names, pdf_values, thinning
+from mcmcpdf.studies.checks.tails import far_tails, judge_tails
 
 _SOME_DRAWS = 128
 _DRAWS_PER_TASK = 4_000_000  # of all the columns that a worker holds at once
@@ -30,6 +30,7 @@ class ChainStatistics:
     """All that is measured on the draws. `estimates` are of the parameters and of `chi2`."""
 
     estimates: dict[str, analysis.Estimate]
+    extremes: Array  # (parameters, 2): the lowest and highest draws
     pdf_values: dict[str, analysis.Diagnostics]
     thermalisation: analysis.Thermalisation
     acceptance: float
@@ -76,7 +77,7 @@ def chain_statistics(
     at_once = analyses_at_once(len(chains.chains), chains.draws)
     size = min(math.ceil(len(columns) / min(workers, at_once)), max(1, _DRAWS_PER_TASK // log_density.size))
     groups = [columns[part] for part in chunks(len(columns), size)]
-    found: list[analysis.Estimate] = []
+    found: list[tuple[analysis.Estimate, tuple[float, float]]] = []
     for wave in chunks(len(groups), at_once):
         found += itertools.chain.from_iterable(map(partial(_estimates, chains, cut), groups[wave]))
 
@@ -84,7 +85,8 @@ def chain_statistics(
     tasks = ([block[row, :, first:] for block in by_block] for row in range(len(names)))
     values = zip(names, map(diagnose_pdf_value, tasks), strict=True)
     return ChainStatistics(
-        estimates=dict(zip((*chains.names, "chi2"), found, strict=True)),
+        estimates={name: each for name, (each, _) in zip((*chains.names, "chi2"), found, strict=True)},
+        extremes=np.array([extremes for _, extremes in found[:-1]]),
         pdf_values={name: each for name, each in values if each is not None},
         thermalisation=thermalisation,
         acceptance=float(accepted[:, cut:].mean()),
@@ -116,7 +118,11 @@ def posterior_flaws(
     """What is wrong with a posterior however well it was sampled, and notes on what its results assume."""
     theta = some_draws(chains, statistics.thermalisation.cut)
     flaws = [runaway(posterior, fit), lost_momentum(posterior, theta), inexact_shortcuts(basis_error)]
-    return [flaw for flaw in flaws if flaw], []
+    tails = (
+        [] if fit.runaway.any() else far_tails(posterior, fit, statistics.estimates, statistics.extremes, map)
+    )
+    in_tails, notes = judge_tails(tails)
+    return [*filter(None, flaws), *in_tails], notes
 
 
 def check_merged(
@@ -124,9 +130,9 @@ def check_merged(
 ) -> Checks:
     """The checks of several runs' chains, which were cut to the length of the shortest."""
     posterior = Posterior(best.card, best.data, best.state)
-    statistics = chain_statistics(chains, posterior, best.fit, None, workers, map)
+    statistics = chain_statistics(chains, posterior, best.required_fit, None, workers, map)
     basis_error = max(result.basis_error for result in results)
-    flaws, notes = posterior_flaws(chains, statistics, posterior, best.fit, basis_error, map)
+    flaws, notes = posterior_flaws(chains, statistics, posterior, best.required_fit, basis_error, map)
     shortest = [str(each.path.parent) for each in results if each.cut + each.draws == chains.draws]
     remedy = "extend every run with sampler.draws, and merge again"
     if len(shortest) < len(results):
@@ -161,18 +167,9 @@ def _survey(posterior: Posterior, fit: Fit, step: int, block: ChainTable) -> _Su
     return _Survey(log_density, accepted, diverging, modes, values)
 
 
-def _estimates(chains: ChainTable, cut: int, columns: Sequence[str]) -> list[analysis.Estimate]:
-    return [analysis.estimate(samples[:, cut:]) for samples in chains.read_columns(columns)]
-
-
-def check_chains(chains: ChainTable, fit: Fit, target_ess: float | None, map: Map) -> Checks:
-    """The parameters' checks alone."""
-    found = analysis.thermalisation_cut(chains.read(stat_column("lp")))
-    columns = [*(parameter_column(name) for name in chains.names), stat_column("chi2")]
-    estimates = dict(zip((*chains.names, "chi2"), _estimates(chains, found.cut, columns), strict=True))
-    return ChainStatistics(estimates, {}, found, chains.read(stat_column("accepted")).mean(), 0).checks(None)
-
-
-def with_basis_error(checks: Checks, error: float) -> Checks:
-    """The checks with this error."""
-    return replace(checks, basis_error=error)
+def _estimates(
+    chains: ChainTable, cut: int, columns: Sequence[str]
+) -> list[tuple[analysis.Estimate, tuple[float, float]]]:
+    """Each column's estimates, and its lowest and highest draw."""
+    kept = [samples[:, cut:] for samples in chains.read_columns(columns)]
+    return [(analysis.estimate(samples), (samples.min(), samples.max())) for samples in kept]
