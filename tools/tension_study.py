@@ -26,7 +26,6 @@ from mcmcpdf.inference.mcmc.chains import Tuning, run_chains, start_chains
 from mcmcpdf.inference.warm_up.step_size import with_step
 from mcmcpdf.model.surrogate.fit import fit_force
 from mcmcpdf.output.table import Table
-from mcmcpdf.output.text.tension import TOLERANCE
 from mcmcpdf.run.building import card_job, read_data
 from mcmcpdf.run.parallel.failures import report
 from mcmcpdf.run.parallel.session import Session, open_session
@@ -35,6 +34,7 @@ from mcmcpdf.studies.closure.short_chains import borrowed_tuning
 from mcmcpdf.studies.linearised import Directions, linearise
 from mcmcpdf.studies.methods.intervals import Intervals, hessian, of_samples
 from mcmcpdf.studies.quantities import Quantities, is_pdf, set_index, usual_names
+from mcmcpdf.studies.tension import TOLERANCE
 
 CARD = Path(__file__).parents[1] / "configs" / "hera-tension.yaml"
 FAULTY = "HERA_NC_318GEV_EM-SIGMARED"

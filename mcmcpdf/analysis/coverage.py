@@ -33,7 +33,7 @@ def score(truth: Array, centre: Array, lower: Array, upper: Array) -> Score:
         coverage=coverage,
         coverage_error=np.sqrt(coverage * (1 - coverage) / count),
         mean_coverage=coverage.mean(axis=1),
-        mean_coverage_error=covered.mean(axis=2).std(axis=0) / np.sqrt(count),
+        mean_coverage_error=covered.mean(axis=2).std(axis=0) / np.sqrt(max(count - 1, 1)),
         width=np.median(upper - lower, axis=0) / 2,
         bias=centre.mean(axis=0) - truth,
         bias_error=scatter / np.sqrt(len(centre)),
@@ -52,8 +52,17 @@ def rank_fractions(truth: Array, draws: Array, generator: np.random.Generator) -
 
 
 def uniformity(fractions: Array) -> tuple[Array, float]:
-    """Kolmogorov-Smirnov p-values of the columns of (experiments, quantities), and Bonferroni's for all."""
-    from scipy.stats import kstest
+    """The p-value that each column of (experiments, quantities) is uniform, and that all are.
 
-    values = np.atleast_1d(kstest(fractions, "uniform", axis=0).pvalue)
+    The normal quantiles of uniform fractions are unit normal. Their mean shows a shift and their mean square
+    a wrong width, both much sooner than Kolmogorov and Smirnov's test, which is there for any other fault.
+    The smallest p-value is multiplied by the number of tests (Bonferroni's bound).
+    """
+    from scipy.stats import chi2, kstest, norm
+
+    count, scores = len(fractions), norm.ppf(fractions)
+    shift = 2 * norm.sf(np.abs(scores.sum(axis=0)) / np.sqrt(count))
+    squares = (scores**2).sum(axis=0)
+    width = 2 * np.minimum(chi2.cdf(squares, count), chi2.sf(squares, count))
+    values = np.minimum(1, 3 * np.min([shift, width, kstest(fractions, "uniform", axis=0).pvalue], axis=0))
     return values, min(1.0, float(len(values) * values.min()))

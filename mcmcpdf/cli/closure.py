@@ -45,7 +45,8 @@ def closure(
     truth: Annotated[
         str,
         typer.Option(
-            metavar="fit|start|DIR", help="The card's best fit, its start values, or a run's best fit."
+            metavar="fit|start|DIR|SET",
+            help="The card's best fit, its start values, a run's best fit, or an LHAPDF set.",
         ),
     ] = "fit",
     fault: Annotated[
@@ -68,7 +69,7 @@ def closure(
     """Fit pseudo-data many times: each method's bias and coverage. Resumes DIR, with or without mpirun."""
     with open_session(time_limit, preload="mcmcpdf.run.closure") as session:
         from mcmcpdf.files.atomic import atomic
-        from mcmcpdf.output.plot import render
+        from mcmcpdf.output.figure_files import render
         from mcmcpdf.output.text.closure import closure_json, closure_plots, closure_text
         from mcmcpdf.run.building import read_card
         from mcmcpdf.run.closure import run_closure
@@ -87,7 +88,7 @@ def closure(
             files = render(plot)
             for suffix in ("pdf", "csv"):
                 (output / f"{plot.name}.{suffix}").write_bytes(files[suffix])
-    if figures["failures"]:
+    if found.failures:
         raise typer.Exit(ExitCode.CHECKS_FAILED)
 
 

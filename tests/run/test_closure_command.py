@@ -7,6 +7,7 @@ from tests.run.harness import messages, run, tiny_card
 QUICK = ("--methods", "hessian,replicas,posterior,calibration", "--fault", "tiny:scale=1.01", "--json")
 
 
+@pytest.mark.mpi
 def test_extended_under_mpi_equals_a_serial_study(tmp_path):
     card, extended = tiny_card(tmp_path), tmp_path / "extended"
     serial = run("closure", card, "-o", tmp_path / "serial", "--experiments", 3, *QUICK)

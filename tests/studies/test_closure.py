@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 from mcmcpdf import Fault, InputError, Plan, Posterior, closure
-from mcmcpdf.analysis.coverage import uniformity
+from mcmcpdf.analysis.coverage import rank_fractions, uniformity
 from mcmcpdf.fitting.minima import find_fit
 from mcmcpdf.output.text.closure import closure_json
-from mcmcpdf.studies.closure import short_chains
+from mcmcpdf.studies.closure import calibration, short_chains
 from mcmcpdf.studies.closure.calibration import calibration_prior
 from mcmcpdf.studies.closure.pseudo_data import pseudo_data
 from mcmcpdf.studies.methods.intervals import LEVELS
@@ -44,14 +45,63 @@ def test_faults_touch_only_their_set(posterior):
         np.testing.assert_allclose(found, np.concatenate([sound[first], values[second]]))
 
 
-def test_chains_cover_and_their_ranks_are_uniform(posterior):
-    found = closure(posterior, Plan(10, ["hessian", "posterior", "calibration"]))
-    assert not found.unsound("posterior") and not found.unsound("calibration")
-    assert uniformity(found.ranks)[1] > 0.01
+def test_chains_give_the_intervals_of_a_normal_posterior(posterior):
+    found = closure(posterior, Plan(3, ["hessian", "posterior"]))
+    assert not found.unsound("posterior")
     width = found.score("hessian").width[0]
     for field in ("lower", "upper"):
         gaps = (found.stacked("posterior", field) - found.stacked("hessian", field))[:, 0] / width
         assert np.median(abs(gaps)) < 0.1
+
+
+def exact_draws(target, fit, count):
+    """By importance resampling from a normal distribution that is wider than the posterior."""
+    generator = np.random.default_rng(target.card.seed)
+    pulls = generator.standard_normal((10 * count, len(fit.values)))
+    theta = fit.values + 1.3 * pulls @ np.linalg.cholesky(fit.covariance).T
+    weights = softmax(target.log_density(theta) + (pulls**2).sum(axis=1) / 2)
+    return theta[generator.choice(len(theta), count, p=weights)]
+
+
+def test_the_chains_of_calibration_have_the_exact_mean_and_width(posterior, monkeypatch):
+    pairs, sampler = [], calibration.short_chains
+
+    def recording(target, fit, *others):
+        draws, mixed = sampler(target, fit, *others)
+        pairs.append((draws.reshape(-1, 3), exact_draws(target, fit, 2000)))
+        return draws, mixed
+
+    monkeypatch.setattr(calibration, "short_chains", recording)
+    assert not closure(posterior, Plan(2, ["calibration"])).unsound("calibration")
+    assert len(pairs) == 2
+    for draws, exact in pairs:
+        np.testing.assert_allclose(
+            (draws.mean(axis=0) - exact.mean(axis=0)) / exact.std(axis=0), 0, atol=0.15
+        )
+        np.testing.assert_allclose(draws.std(axis=0), exact.std(axis=0), rtol=0.1)
+
+
+def test_calibration_passes_exact_draws_and_catches_a_wrong_width_or_a_shift(posterior, monkeypatch):
+    """The faults are put into the very draws that were ranked."""
+    ranked = []
+
+    def recording(truth, draws, generator):
+        ranked.append((truth, draws))
+        return rank_fractions(truth, draws, generator)
+
+    monkeypatch.setattr(calibration, "rank_fractions", recording)
+    monkeypatch.setattr(
+        calibration, "short_chains", lambda target, fit, *_: (exact_draws(target, fit, 64)[:, None], True)
+    )
+    found = closure(posterior, Plan(100, ["calibration"]))
+    assert not found.failures and uniformity(found.ranks)[1] > 0.01
+    generator = np.random.default_rng(0)
+    for width, shift in ((2, 0), (0.5, 0), (1, 0.5), (1, -0.5)):
+        spoilt = [
+            (truth, draws.mean(axis=0) + width * (draws - draws.mean(axis=0)) + shift * draws.std(axis=0))
+            for truth, draws in ranked
+        ]
+        assert uniformity(np.array([rank_fractions(*each, generator) for each in spoilt]))[1] < 0.01
 
 
 def test_the_calibration_prior_completes_the_likelihood(posterior):

@@ -10,8 +10,6 @@ from mcmcpdf.output.table import Table
 from mcmcpdf.studies.closure.experiments import Closure
 from mcmcpdf.studies.methods.intervals import LEVELS
 
-UNIFORM_P = 0.001  # the p-value below which the ranks fail
-
 _MAIN = ("posterior", "hessian", "replicas", "lagrange")
 _PERCENT = ("68", "95")
 
@@ -29,18 +27,8 @@ def _main_methods(found: Closure) -> list[str]:
     return [method for method in _MAIN if method in found.methods] or found.methods[: len(_MAIN)]
 
 
-def failures(found: Closure) -> list[str]:
-    """Why the study itself cannot be trusted. Poor coverage is a finding, not a failure."""
-    messages = []
-    for method in {"posterior", "calibration"}.intersection(found.plan.methods):
-        if len(unmixed := found.unsound(method)) > 0.05 * len(found.experiments):
-            messages.append(f"The chains of `{method}` did not mix in {len(unmixed)} experiments, over 5%.")
-    if found.prior and uniformity(found.ranks)[1] < UNIFORM_P:
-        messages.append(f"The calibration ranks are not uniform (p < {UNIFORM_P}).")
-    return sorted(messages)
-
-
 def closure_json(found: Closure) -> dict[str, Any]:
+    """The content of closure.json."""
     methods: dict[str, Any] = {method: {"unsound": found.unsound(method)} for method in found.methods}
     for method, entry in methods.items():
         for group, names in _groups(found).items():
@@ -69,7 +57,7 @@ def closure_json(found: Closure) -> dict[str, Any]:
         }
     return {
         "experiments": len(found.experiments),
-        "failures": failures(found),
+        "failures": found.failures,
         "faults": [str(fault) for fault in found.plan.faults],
         "truth": found.truth,
         "chi2": [each.chi2 for each in found.experiments],
@@ -117,6 +105,7 @@ def _details(found: Closure, method: str) -> Table:
 
 
 def closure_text(found: Closure) -> str:
+    """The main methods quantity by quantity, the calibration, each method's means, and any failures."""
     blocks: list[object] = [_details(found, method) for method in _main_methods(found)]
     notes = [f"{len(found.experiments):,} experiments.", *(f"Fault: {fault}" for fault in found.plan.faults)]
     if prior := found.prior:
@@ -138,10 +127,11 @@ def closure_text(found: Closure) -> str:
         if unsound := found.unsound(method):
             listed = ", ".join(map(str, unsound[:10])) + (", ..." if len(unsound) > 10 else "")
             notes.append(f"{method} failed its own check in experiments {listed}, which count all the same.")
-    return "\n\n".join(map(str, [*blocks, "\n".join(notes + failures(found))]))
+    return "\n\n".join(map(str, [*blocks, "\n".join(notes + found.failures)]))
 
 
 def closure_plots(found: Closure) -> list[Plot]:
+    """The figures of coverage and of the calibration ranks, as far as the plan has them."""
     return ([_coverage_plot(found)] if found.methods else []) + ([_rank_plot(found)] if found.prior else [])
 
 

@@ -6,11 +6,12 @@ from mcmcpdf.analysis.coverage import rank_fractions
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.parameters import Normal, Parameter
 from mcmcpdf.errors import InputError
-from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.local import Descender
+from mcmcpdf.fitting.minima import Fit, fit_near
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import record
-from mcmcpdf.studies.closure.pseudo_data import fit_near, pseudo_data
+from mcmcpdf.studies.closure.pseudo_data import pseudo_data
 from mcmcpdf.studies.closure.short_chains import normal_tuning, short_chains
 from mcmcpdf.studies.quantities import Quantities
 
@@ -23,9 +24,10 @@ _TRIES = 100
 class CalibrationPrior:
     """Independent normal priors, cut off where the posterior is zero.
 
-    The χ² is -2 ln of the pseudo-data's density but for `ErrorModel.log_overlap`, which would skew the ranks
-    of a perfect sampler. That term is nearly linear in the parameters, so moving the fit's prior by `tilt`
-    supplies it.
+    Ranks are uniform only if the fit's likelihood is the density from which the pseudo-data were drawn. That
+    density has a normalising factor, `ErrorModel.log_overlap`, that the HERA χ² leaves out. Its logarithm is
+    nearly linear in the parameters, and a normal prior times the exponential of a linear function is the same
+    prior with its mean moved. So truths are drawn about `mean`, and fitted with a prior about `mean + tilt`.
     """
 
     mean: Array
@@ -83,7 +85,7 @@ def calibrate(posterior: Posterior, prior: CalibrationPrior, quantities: Quantit
     truth = _draw_truth(posterior, prior, stream)
     values = pseudo_data(posterior, posterior.predictions(truth)[0], stream)
     target = _with_prior(posterior.changed(values=values, centre=truth), prior)
-    fit = fit_near(target, truth[None])
+    fit = fit_near(Descender(target, truth), truth[None])
     cheap = normal_tuning(target, fit) if fit.valid and target.card.sampler.method == "hmc" else None
     draws, mixed = short_chains(target, fit, cheap)
     theta = np.vstack([truth, draws[:, -1]])

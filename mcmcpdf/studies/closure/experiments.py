@@ -2,28 +2,35 @@
 
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
 
 import numpy as np
 
 from mcmcpdf.analysis import enough_replicas
-from mcmcpdf.analysis.coverage import Score, score
+from mcmcpdf.analysis.coverage import Score, score, uniformity
 from mcmcpdf.arrays import Array, Map
+from mcmcpdf.data.lhapdf.grid_set import GridSet
 from mcmcpdf.errors import InputError
 from mcmcpdf.fitting.chains import tune
-from mcmcpdf.fitting.minima import Fit, find_fit
-from mcmcpdf.fitting.network_replicas import network_centre
-from mcmcpdf.fitting.replicas import REPLICA_BLOCK, fit_replicas
+from mcmcpdf.fitting.local import Descender
+from mcmcpdf.fitting.minima import Fit, find_fit, fit_near
+from mcmcpdf.fitting.network_replicas import all_networks, network_centre
+from mcmcpdf.fitting.replicas import REPLICA_BLOCK, all_replicas
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.inference.mcmc.chains import Tuning
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import record
 from mcmcpdf.studies.closure.calibration import CalibrationPrior, Ranks, calibrate, calibration_prior
 from mcmcpdf.studies.closure.plan import Plan
-from mcmcpdf.studies.closure.pseudo_data import Truth, fit_near, pseudo_data, truth_of
+from mcmcpdf.studies.closure.pseudo_data import Truth, pseudo_data
 from mcmcpdf.studies.closure.short_chains import borrowed_tuning, short_chains
+from mcmcpdf.studies.closure.truth import CardPdfs, PublishedPdfs, Source
 from mcmcpdf.studies.methods.intervals import FROM_FIT, Intervals, from_fit, joint_tolerance, of_samples
 from mcmcpdf.studies.quantities import Quantities, set_index, usual_names
 from mcmcpdf.theory import Operator
+
+UNIFORM_P = 0.001  # the p-value below which the ranks fail
+MOST_UNMIXED = 0.05  # of the experiments
 
 _SCORED_DRAWS = 4000
 
@@ -42,6 +49,8 @@ class Preparation:
 
 @record
 class Experiment:
+    """What the methods made of one set of pseudo-data."""
+
     intervals: dict[str, Intervals]  # by method
     chi2: float  # at the minimum; NaN without one
     ranks: Ranks | None
@@ -59,10 +68,12 @@ class Closure:
 
     @property
     def names(self) -> list[str]:
+        """The quantities that were scored."""
         return list(self.truth)
 
     @property
     def methods(self) -> list[str]:
+        """Those of the plan that give intervals."""
         return list(self.experiments[0].intervals)
 
     def stacked(self, method: str, field: str) -> Array:
@@ -86,6 +97,19 @@ class Closure:
         """(experiments, quantities and then χ²), if the plan has `calibration`."""
         return np.array([each.ranks.fractions for each in self.experiments if each.ranks])
 
+    @property
+    def failures(self) -> list[str]:
+        """Why the study itself cannot be trusted. Poor coverage is a finding, not a failure."""
+        messages = [
+            f"The chains of `{method}` did not mix in {len(unmixed)} experiments, over {MOST_UNMIXED:.0%}."
+            for method in ("posterior", "calibration")
+            if method in self.plan.methods
+            and len(unmixed := self.unsound(method)) > MOST_UNMIXED * len(self.experiments)
+        ]
+        if self.prior and uniformity(self.ranks)[1] < UNIFORM_P:
+            messages.append(f"The calibration ranks are not uniform (p < {UNIFORM_P}).")
+        return messages
+
 
 def best_fit(posterior: Posterior, map: Map = map) -> Array:
     """The parameters that describe the real data best: the usual truth."""
@@ -104,19 +128,38 @@ def _about(posterior: Posterior, truth: Truth, values: Array, fit: Fit | None) -
     return posterior.changed(values=values, t0=t0, centre=fit and fit.values)
 
 
+def _typical_experiment(posterior: Posterior, plan: Plan, truth: Truth, map: Map) -> tuple[Posterior, Fit]:
+    """An experiment whose fit lies in the middle of all the others', and that fit.
+
+    Data without noise would not do. The χ²'s logarithmic term offsets the pull of noisy data towards larger
+    predictions, and without noise it pulls the fit the other way. So noisy data are fitted once, and their
+    residuals, which the fit cannot absorb, are added to the true predictions.
+    """
+    noisy = pseudo_data(posterior, truth.predictions, generator(posterior.card.seed, Stream.PSEUDO_DATA))
+    first = find_fit(_about(posterior, truth, noisy, None), map)
+    residuals = noisy - posterior.predictions(first.values)[0]
+    typical = _about(
+        posterior, truth, pseudo_data(posterior, truth.predictions, None, plan.faults) + residuals, None
+    )
+    return typical, find_fit(typical, map)
+
+
 def prepare(posterior: Posterior, plan: Plan, source: Posterior, theta: Array, map: Map = map) -> Preparation:
-    """For a completed plan, and the truth that `source` has at theta."""
-    quantities = Quantities(posterior, [*usual_names(posterior), *plan.quantities], map)
-    truth = truth_of(source, theta, quantities, map)
+    """For the truth that `source` has at theta."""
+    return preparation(posterior, plan, CardPdfs(source, theta), map)
+
+
+def preparation(posterior: Posterior, plan: Plan, source: Source, map: Map = map) -> Preparation:
+    """The truth, and a typical experiment's fit and tuning, for a completed plan."""
+    quantities = Quantities(
+        posterior, [*posterior.card.free_names, *source.names, *usual_names(posterior), *plan.quantities], map
+    )
+    truth = source.truth(quantities, map)
     if missing := [name for name in plan.quantities if name not in truth.values]:
         raise InputError(f"{missing[0]} has no true value, so it cannot be scored")
     if posterior.card.replicas_only:
         return Preparation(truth, quantities.names, quantities.operator, None, None, None)
-    # Without noise the log term would pull the fit away. So keep the noise, less the part that moves the fit.
-    values = pseudo_data(posterior, truth.predictions, generator(posterior.card.seed, Stream.PSEUDO_DATA))
-    values -= posterior.predictions(find_fit(_about(posterior, truth, values, None), map).values)[0]
-    values += pseudo_data(posterior, truth.predictions, None, plan.faults)
-    fit = find_fit(typical := _about(posterior, truth, values, None), map)
+    typical, fit = _typical_experiment(posterior, plan, truth, map)
     varying = quantities.varying(fit.values, required=plan.quantities)
     return Preparation(
         Truth(truth.predictions, {name: truth.values[name] for name in varying if name in truth.values}),
@@ -131,13 +174,14 @@ def prepare(posterior: Posterior, plan: Plan, source: Posterior, theta: Array, m
 def _replica_intervals(
     posterior: Posterior, fit: Fit | None, quantities: Quantities, count: int
 ) -> Intervals:
-    firsts = enumerate(range(0, count, REPLICA_BLOCK))
-    blocks = [
-        fit_replicas(posterior, fit, block, min(REPLICA_BLOCK, count - first)) for block, first in firsts
-    ]
-    theta = np.concatenate([block.theta[block.converged] for block in blocks])
+    size = min(count, REPLICA_BLOCK)
+    if fit:
+        replicas = all_replicas(posterior, fit, count, size)
+    else:
+        replicas = all_networks(posterior, network_centre(posterior), count, size)
+    theta = replicas.theta[replicas.converged]
     values = quantities(theta) if len(theta) else np.full((1, len(quantities)), np.nan)
-    return of_samples(values, enough_replicas(np.concatenate([block.converged for block in blocks])))
+    return of_samples(values, enough_replicas(replicas.converged))
 
 
 def experiment(
@@ -151,10 +195,12 @@ def experiment(
     )
     target, fit, found = _about(posterior, shared.truth, values, shared.fit), None, {}
     if shared.fit:
-        fit = fit_near(target, np.array([minimum.values for minimum in shared.fit.minima]))
+        fit = fit_near(
+            Descender(target, shared.fit.values), np.array([each.values for each in shared.fit.minima])
+        )
         if target.state.t0 is not None:  # An experiment does not know the true predictions.
             target = target.changed(t0=target.predictions(fit.values)[0])
-            fit = fit_near(target, fit.values[None])
+            fit = fit_near(Descender(target, fit.values), fit.values[None])
         target = target.changed(centre=fit.values)
         tolerance = plan.tolerance or joint_tolerance(len(fit.values))
         found = {
@@ -173,6 +219,7 @@ def experiment(
 
 
 def run_experiments(posterior: Posterior, plan: Plan, shared: Preparation, map: Map = map) -> Closure:
+    """All the plan's experiments, each as one task."""
     quantities = Quantities(posterior, shared.names, operator=shared.operator).select(shared.truth.values)
     task = partial(experiment, posterior, plan, shared, quantities)
     experiments = list(map(task, range(plan.experiments)))
@@ -182,12 +229,21 @@ def run_experiments(posterior: Posterior, plan: Plan, shared: Preparation, map: 
 def closure(
     posterior: Posterior,
     plan: Plan | None = None,
-    truth: Array | None = None,
+    truth: Array | str | PathLike[str] | None = None,
     source: Posterior | None = None,
     map: Map = map,
 ) -> Closure:
-    """A closure test. `truth` holds parameters of `source`; by default, the posterior's own best fit."""
+    """A closure test. By default the truth is the posterior's own best fit.
+
+    `truth` may hold parameters, of the posterior or of `source`; or be the folder or name of an LHAPDF set.
+    """
     plan, source = (plan or Plan()).completed(posterior.card), source or posterior
     check_plan(posterior, plan)
-    theta = best_fit(source, map) if truth is None else np.asarray(truth, dtype=float)
-    return run_experiments(posterior, plan, prepare(posterior, plan, source, theta, map), map)
+    true_pdfs: Source
+    if isinstance(truth, str | PathLike):
+        true_pdfs = PublishedPdfs(GridSet(truth, member=0))
+    else:
+        true_pdfs = CardPdfs(
+            source, best_fit(source, map) if truth is None else np.asarray(truth, dtype=float)
+        )
+    return run_experiments(posterior, plan, preparation(posterior, plan, true_pdfs, map), map)

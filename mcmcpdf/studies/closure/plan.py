@@ -14,6 +14,8 @@ MOST_EXPERIMENTS = 100_000
 
 _NETWORK_REPLICAS = 40
 _MOST_REPLICAS = 100_000
+# With more parameters, these methods would take most of the time, so they run only when named.
+_MANY_PARAMETERS, _SLOW_METHODS = 40, ("asymmetric", "dynamic", "lagrange", "calibration")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Plan:
                 raise InputError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
             if method in obstacles:
                 raise InputError(f"the method {method} does not apply to this card: {obstacles[method]}")
-        unwanted = () if card.replicas.count or self.replicas else ("replicas",)
+        unwanted: tuple[str, ...] = () if card.replicas.count or self.replicas else ("replicas",)
+        unwanted += _SLOW_METHODS if len(card.sampled) > _MANY_PARAMETERS else ()
         chosen = self.methods or [each for each in METHODS if each not in (*obstacles, *unwanted)]
         if self.replicas is not None and "replicas" not in chosen:
             raise InputError("a number of replicas has no effect without the method `replicas`")
@@ -59,4 +62,6 @@ def _obstacles(card: Card) -> dict[str, str]:
         return dict.fromkeys(("replicas", "calibration"), "its likelihood allows for tension")
     if card.positivity:
         return {"calibration": "its positivity constraint is a prior from which no truths are drawn"}
+    if card.pdfs.coefficients():
+        return {"calibration": "its parametrisation sets priors of its own"}
     return {}

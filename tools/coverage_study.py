@@ -1,0 +1,60 @@
+"""How often each form's bands cover a published set, which is not of that form. See docs/methods.md.
+
+    [mpirun -n N] python tools/coverage_study.py [--cards global-gp hera ...] [--truths CT18NNLO ...]
+
+The sets and grids are looked for in MCMCPDF_DATA and among the downloads. Each experiment scores 60 PDF
+values, so a few are enough; the errors come from the scatter between experiments.
+"""
+
+import argparse
+from pathlib import Path
+
+from mcmcpdf import Plan, closure
+from mcmcpdf.card import load_card
+from mcmcpdf.run.building import build_posterior, read_data
+from mcmcpdf.run.parallel.session import open_session
+from mcmcpdf.studies.closure.experiments import Closure
+
+CONFIGS = Path(__file__).parents[1] / "configs"
+CARDS = ("global-gp", "global", "hera", "hera-network")
+TRUTHS = ("CT18NNLO", "MSHT20qed_nnlo", "NNPDF40_nnlo_as_01180")
+
+
+def row(card: str, truth: str, found: Closure) -> str:
+    """A line of the table: the mean coverage, and the quantity whose centres miss the truth furthest."""
+    (method,) = found.methods
+    score = found.score(method)
+    coverage = zip(100 * score.mean_coverage, 100 * score.mean_coverage_error, strict=True)
+    misses = abs(score.bias) / score.width[0]
+    cells = [
+        f"`{card}`",
+        truth,
+        str(len(found.experiments)),
+        *(f"{share:.0f} ± {error:.0f}" for share, error in coverage),
+        f"{found.names[misses.argmax()]}: {misses.max():.1f}",
+        str(len(found.unsound(method))),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def main() -> None:
+    """Print the table, a row at a time."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--cards", nargs="+", default=CARDS, help="names in configs/")
+    parser.add_argument("--truths", nargs="+", default=TRUTHS, help="LHAPDF sets, by name or folder")
+    parser.add_argument("--experiments", type=int, default=6)
+    options = parser.parse_args()
+    with open_session() as session:
+        print("| card | truth | experiments | 68% | 95% | largest bias, in half-widths | unsound |")
+        print("| --- " * 7 + "|")
+        for name in options.cards:
+            card = load_card(CONFIGS / f"{name}.yaml")
+            posterior = build_posterior(session, card, read_data(session, card))
+            plan = Plan(options.experiments, ["replicas" if card.replicas_only else "posterior"])
+            for truth in options.truths:
+                with session.phase("experiments", saved=False) as map:
+                    print(row(name, truth, closure(posterior, plan, truth, map=map)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
