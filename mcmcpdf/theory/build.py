@@ -14,6 +14,7 @@ from mcmcpdf.theory.layout import Request, layout
 from mcmcpdf.theory.limits import X_MARGIN, check_coupling, check_dis, check_hadronic_size, free_bounds
 from mcmcpdf.theory.operator.interpolation import expand
 from mcmcpdf.theory.operator.operator import Operator
+from mcmcpdf.theory.operator.quadratic import HadronicBlock
 from mcmcpdf.theory.qcd.coupling import Qcd
 from mcmcpdf.theory.setup import Setup
 from mcmcpdf.theory.xspace.grid import Grid
@@ -28,7 +29,6 @@ def _compute(setup: Setup, requests: list[Request], free: Mapping[str, float]) -
     # Imported here, since loading a cached operator should not wait for SciPy.
     from mcmcpdf.theory.dis.matrix import dis_matrix
     from mcmcpdf.theory.hadronic.cross_sections import CrossSections
-    from mcmcpdf.theory.operator.quadratic import HadronicBlock
     from mcmcpdf.theory.qcd.evolution import Evolution
 
     from_grids = {

@@ -11,6 +11,7 @@ from mcmcpdf.records import pack, unpack
 from mcmcpdf.theory import build_operator
 from mcmcpdf.theory.hadronic.cross_sections import CrossSections
 from mcmcpdf.theory.hadronic.folding import QuadraticForms
+from mcmcpdf.theory.operator.centred import CentredOperator
 from tests.theory.toy import (
     INCLUSIVE,
     NO_THEORY,
@@ -147,6 +148,18 @@ def test_gradient_of_a_stored_and_projected_operator_among_dis_sets(folder):
     gradient = amounts.apply(inputs, no_theory)[1](weights)[0]
     difference = amounts.apply(inputs + step, no_theory)[0] - amounts.apply(inputs - step, no_theory)[0]
     np.testing.assert_allclose(np.vecdot(gradient, step), np.vecdot(weights, difference) / 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize("spread", [0.03, 1.0])
+def test_the_centred_operator_differs_only_by_rounding(folder, spread):
+    ratio = grid_data(folder, ["a", "total"], operation="ratio").sets
+    data = Data((*ratio, *make_data(INCLUSIVE[:1], [0.01, 0.1], 100.0).sets))
+    card = make_card({"a": {"start": 0.118, "min": 0.117, "max": 0.119}}, alpha_s="a")
+    operator, random = build_operator(card, data), np.random.default_rng(0)
+    centre, theory = les_houches(operator.x), random.uniform(0.117, 0.119, (5, 1))
+    values = (centre * np.exp(spread * random.normal(size=(5, 6, 1)))).reshape(5, -1)
+    found = CentredOperator(operator, centre.ravel())(values, theory)
+    np.testing.assert_allclose(found, operator.apply(values, theory)[0], rtol=5e-6 * spread)
 
 
 def test_k_factors_multiply_grids_or_results(folder, tmp_path):

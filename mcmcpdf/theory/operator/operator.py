@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Protocol, Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,21 +10,10 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.card.flavours import DEFAULT_FLAVOURS
 from mcmcpdf.records import record
 from mcmcpdf.theory.operator.combination import Combination
+from mcmcpdf.theory.operator.quadratic import HadronicBlock
 from mcmcpdf.theory.operator.variation import Variation
 
 PullBack: TypeAlias = Callable[[Array], tuple[Array, Array]]
-
-
-class Bilinear(Protocol):
-    """A record with rows that are quadratic in the input values."""
-
-    @property
-    def rows(self) -> int: ...
-
-    def apply(self, values: Array) -> tuple[Array, Callable[[Array], Array]]:
-        """The rows (n, rows), and the map from their weights to a gradient by the values (n, F)."""
-
-    def project(self, matrix: Array) -> Self: ...
 
 
 @record
@@ -33,19 +22,20 @@ class Operator:
 
     x: Array
     linear: Array  # (rows, F), in the middle of the parameters' ranges
-    bilinear: tuple[
-        Bilinear, ...
-    ] = ()  # rows after the linear ones: one block for each node of the variation
+    # The rows after the linear ones: one block for each node of the variation.
+    bilinear: tuple[HadronicBlock, ...] = ()
     combination: Combination | None = None  # without one, each row is a point
     variation: Variation | None = None
     flavours: tuple[str, ...] = DEFAULT_FLAVOURS
 
     @property
     def parameters(self) -> tuple[str, ...]:
+        """The free parameters among α_s and the masses."""
         return self.variation.names if self.variation else ()
 
     @property
     def points(self) -> int:
+        """How many predictions it gives."""
         if self.combination:
             return len(self.combination.first)
         return len(self.linear) + sum(block.rows for block in self.bilinear[:1])

@@ -21,6 +21,7 @@ class SumsOfSquares:
         return (self._flat @ features).reshape(*self.signs.shape, features.shape[1])
 
     def values(self, features: Array) -> Array:
+        """(cross sections, n), for features (features, n)."""
         amplitudes = self._amplitudes(features)
         return (self.signs[:, None] @ np.square(amplitudes, out=amplitudes))[:, 0]
 
@@ -29,6 +30,10 @@ class SumsOfSquares:
         amplitudes = self._amplitudes(features)
         amplitudes *= 2 * self.signs[:, :, None] * weights[:, None]
         return self._flat.T @ amplitudes.reshape(self.signs.size, features.shape[1])
+
+    def slopes(self, features: Array) -> Array:
+        """The derivatives (cross sections, features) at one vector of features."""
+        return 2 * ((self.signs * (self.factors @ features))[:, None] @ self.factors)[:, 0]
 
     @property
     def _flat(self) -> Array:
@@ -46,13 +51,17 @@ class HadronicSet:
 
 @record
 class HadronicBlock:
+    """The cross sections of all sets with two hadrons."""
+
     sets: tuple[HadronicSet, ...]
 
     @property
     def rows(self) -> int:
+        """How many rows it fills."""
         return sum(int(one.repeats.sum()) for one in self.sets)
 
     def project(self, matrix: Array) -> "HadronicBlock":
+        """The block on inputs c, where the values are c @ matrix.T."""
         return HadronicBlock(tuple(replace(one, basis=one.basis @ matrix) for one in self.sets))
 
     def apply(self, values: Array) -> tuple[Array, Callable[[Array], Array]]:
@@ -75,3 +84,11 @@ class HadronicBlock:
             return gradient
 
         return np.repeat(cross_sections, repeats, axis=0).T, pull_back
+
+    def slopes(self, values: Array) -> Array:
+        """The derivatives (rows, F) at one vector of values."""
+        on_features = (
+            np.vstack([part.slopes(one.basis @ values) for part in one.parts]) for one in self.sets
+        )
+        pairs = zip(self.sets, on_features, strict=True)
+        return np.vstack([np.repeat(slopes @ one.basis, one.repeats, axis=0) for one, slopes in pairs])
