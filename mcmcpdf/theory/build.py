@@ -8,13 +8,14 @@ import numpy as np
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.cache import cached
 from mcmcpdf.card import Card
+from mcmcpdf.card.theory import FONLL
 from mcmcpdf.data import Data
-from mcmcpdf.data.dataset import DataSet, DisProcess, GridProcess
+from mcmcpdf.data.dataset import DataSet, DisProcess
 from mcmcpdf.theory.layout import Request, layout
 from mcmcpdf.theory.limits import X_MARGIN, check_coupling, check_dis, check_hadronic_size, free_bounds
 from mcmcpdf.theory.operator.interpolation import expand
 from mcmcpdf.theory.operator.operator import Operator
-from mcmcpdf.theory.operator.quadratic import HadronicBlock
+from mcmcpdf.theory.operator.quadratic import HadronicBlock, HadronicSet
 from mcmcpdf.theory.qcd.coupling import Qcd
 from mcmcpdf.theory.setup import Setup
 from mcmcpdf.theory.xspace.grid import Grid
@@ -25,44 +26,50 @@ _PRECISION_RANGE = (1e-4, 0.3)
 _SMALLEST_OWN_ERROR = 0.03
 
 
-def _compute(setup: Setup, requests: list[Request], free: Mapping[str, float]) -> Operator:
+def _smallest_x(setup: Setup, request: Request) -> float:
+    if isinstance(request.process, DisProcess):
+        return float(request.kinematics["x"].min())
+    from mcmcpdf.theory.hadronic.cross_sections import CrossSections
+
+    return CrossSections(request.process, request.rows, setup.resolved).smallest_x
+
+
+def _set_rows(setup: Setup, qcd: Qcd, grid: Grid, request: Request) -> Array | HadronicSet:
+    """One set's part of the operator. Its grids are read again, which is quicker than sending them."""
     # Imported here, since loading a cached operator should not wait for SciPy.
     from mcmcpdf.theory.dis.matrix import dis_matrix
     from mcmcpdf.theory.hadronic.cross_sections import CrossSections
-    from mcmcpdf.theory.qcd.evolution import Evolution
+    from mcmcpdf.theory.qcd.evolution import input_evolution
 
-    from_grids = {
-        index: CrossSections(request.process, request.rows, setup.resolved)
-        for index, request in enumerate(requests)
-        if isinstance(request.process, GridProcess)
-    }
-    x_min = X_MARGIN * min(
-        from_grids[index].smallest_x if index in from_grids else request.kinematics["x"].min()
-        for index, request in enumerate(requests)
-    )
-    evolution = Evolution.of_inputs(setup.qcd(free), Grid.reaching(x_min), setup.flavours)
-    linear, quadratic = {}, {}
-    for index, request in enumerate(requests):
-        if isinstance(request.process, DisProcess):
-            linear[index] = dis_matrix(request.process, request.kinematics, setup.settings, evolution)
-        elif from_grids[index].is_linear:
-            linear[index] = from_grids.pop(index).matrix(evolution)
-        else:
-            quadratic[index] = from_grids.pop(index).fold(evolution, setup.flavours)
+    evolution = input_evolution(qcd, grid, setup.flavours)
+    if isinstance(request.process, DisProcess):
+        return dis_matrix(request.process, request.kinematics, setup.settings, evolution)
+    bins = CrossSections(request.process, request.rows, setup.resolved)
+    return bins.matrix(evolution) if bins.is_linear else bins.fold(evolution, setup.flavours)
+
+
+def _compute(setup: Setup, requests: list[Request], free: Mapping[str, float], map: Map = map) -> Operator:
+    if setup.settings.is_massive and any(isinstance(each.process, DisProcess) for each in requests):
+        from mcmcpdf.theory.dis.massive_tables import fill_cache
+
+        fill_cache(FONLL[setup.settings.scheme].massive_power)
+    grid = Grid.reaching(X_MARGIN * min(list(map(partial(_smallest_x, setup), requests))))
+    parts = list(map(partial(_set_rows, setup, setup.qcd(free), grid), requests))
+    linear = {index: part for index, part in enumerate(parts) if not isinstance(part, HadronicSet)}
+    quadratic = {index: part for index, part in enumerate(parts) if isinstance(part, HadronicSet)}
     combination = layout(requests, [*linear, *quadratic], setup.settings)
     return Operator(
-        evolution.grid.x,
-        np.vstack([np.empty((0, evolution.size)), *linear.values()]),
+        grid.x,
+        np.vstack([np.empty((0, len(setup.flavours) * grid.size)), *linear.values()]),
         (HadronicBlock(tuple(quadratic.values())),) if quadratic else (),
         None if combination.is_identity else combination,
         flavours=setup.flavours,
     )
 
 
-def _at_node(setup: Setup, requests: list[Request], free: Mapping[str, float]) -> Operator:
+def _at_node(setup: Setup, requests: list[Request], free: Mapping[str, float], map: Map = map) -> Operator:
     """Each node is cached, so a job that is stopped among them goes on from there."""
-    key = (setup.key, requests, free)
-    return cached("operator", key, partial(_compute, setup, requests, free))
+    return cached("operator", (setup.key, requests, free), partial(_compute, setup, requests, free, map))
 
 
 def _checked_requests(card: Card, data: Data) -> list[Request]:
@@ -87,12 +94,15 @@ def _relative_errors(data_set: DataSet) -> Array:
 
 
 def build_operator(card: Card, data: Data, map: Map = map) -> Operator:
-    """The operator for all points of `data`, from the cache if it is there. `map` spreads the nodes."""
+    """The operator for all points of `data`, from the cache if it is there.
+
+    `map` spreads the nodes in the free α_s and masses or, if there are none, the data sets.
+    """
     requests = _checked_requests(card, data)
     bounds, setup = free_bounds(card), Setup.from_card(card)
     build = partial(_at_node, setup, requests)
     if not bounds:
-        return build({})
+        return build({}, map)
 
     precision = np.concatenate([_relative_errors(each) for each in data.sets])
 

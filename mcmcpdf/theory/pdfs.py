@@ -6,7 +6,7 @@ scale, which picks the side of a threshold; by default a scale on a threshold li
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -82,11 +82,10 @@ def input_nodes(x: Array) -> Array:
     return _grid(x).x
 
 
-@lru_cache(maxsize=1)
 def _evolution(qcd: Qcd, grid: Grid, inputs: tuple[str, ...]) -> "Evolution":
-    from mcmcpdf.theory.qcd.evolution import Evolution  # needs SciPy
+    from mcmcpdf.theory.qcd.evolution import input_evolution  # needs SciPy
 
-    return Evolution.of_inputs(qcd, grid, inputs)
+    return input_evolution(qcd, grid, inputs)
 
 
 def evolve(
@@ -102,7 +101,7 @@ def evolve(
     grid = _checked_grid(card, flavours, x, q2)
     qcd = _qcd(card, np.asarray(theory).tolist())
     active = qcd.active_flavours(q2) if active is None else active
-    evolution, interpolation = _evolution(qcd, grid, Setup.from_card(card).flavours), grid.interpolation(x)
+    evolution, interpolation = _evolution(qcd, grid, card.pdfs.flavours), grid.interpolation(x)
     at_nodes = [evolution.pdfs(flavours, scale, nf, values) for scale, nf in zip(q2, active, strict=True)]
     return np.moveaxis(interpolation @ np.array(at_nodes), -1, 0)
 

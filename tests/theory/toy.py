@@ -11,7 +11,7 @@ from mcmcpdf.data import Data, DataSet
 from mcmcpdf.data.dataset import DisProcess
 from mcmcpdf.theory import build_operator
 from mcmcpdf.theory.qcd.coupling import Qcd
-from mcmcpdf.theory.qcd.evolution import Evolution
+from mcmcpdf.theory.qcd.evolution import input_evolution
 from mcmcpdf.theory.xspace.grid import Grid
 
 NO_THEORY = np.empty((1, 0))
@@ -87,4 +87,4 @@ def predict(card, data, pdfs=les_houches):
 
 
 def make_evolution(settings, x_min, flavours=DEFAULT_FLAVOURS):
-    return Evolution.of_inputs(Qcd.from_settings(settings, {}), Grid.reaching(x_min), flavours)
+    return input_evolution(Qcd.from_settings(settings, {}), Grid.reaching(x_min), flavours)

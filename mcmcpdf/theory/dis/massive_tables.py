@@ -123,3 +123,9 @@ def virtual_correction(xi: Array) -> Array:
         return np.array([_library().Adler("F2", "VV", value) for value in np.exp(_LOG_XI)])
 
     return -CubicSpline(_LOG_XI, cached("adler", version("LeProHQ"), tabulate))(np.log(xi))
+
+
+def fill_cache(order: int) -> None:
+    """Tabulate up to aᵒʳᵈᵉʳ, so that the ranks which need the tables do not each do it."""
+    for power in range(1, order + 1):
+        coefficient_table(power)

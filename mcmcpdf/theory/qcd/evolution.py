@@ -4,6 +4,7 @@ In the variable ln a the equation is df/dln a = -(Σ aᵏ P⁽ᵏ⁾ / Σ aᵏ �
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -110,14 +111,6 @@ class Evolution:
         self.has_intrinsic_charm, self._input_nf = has_intrinsic_charm, nf
         self._regions = {nf: _FixedFlavours(qcd, grid, nf, qcd.q0_squared, start)}
 
-    @classmethod
-    def of_inputs(cls, qcd: Qcd, grid: Grid, flavours: Sequence[str]) -> "Evolution":
-        """The evolution of the F = flavours × nodes values of the input PDFs."""
-        has_charm = "c" in flavours
-        nf = 3 if qcd.three_flavour_input and not has_charm else int(qcd.active_flavours(qcd.q0_squared))
-        start = np.kron(input_channels(flavours)[:, :, None], np.eye(grid.size))
-        return cls(qcd, grid, nf, start, has_charm)
-
     def _region(self, nf: int) -> _FixedFlavours:
         if nf not in self._regions:
             is_up = nf > self._input_nf
@@ -154,3 +147,12 @@ class Evolution:
     def pull(self, rows: Array, q2: Array, nf: int) -> Array:
         """Rows (CHANNELS, points, nodes) on the PDFs at each point's scale, as a matrix (points, F)."""
         return self._region(nf).pull(rows, q2)
+
+
+@lru_cache(maxsize=1)
+def input_evolution(qcd: Qcd, grid: Grid, flavours: tuple[str, ...]) -> Evolution:
+    """The evolution of the F = flavours × nodes values of the input PDFs."""
+    has_charm = "c" in flavours
+    nf = 3 if qcd.three_flavour_input and not has_charm else int(qcd.active_flavours(qcd.q0_squared))
+    start = np.kron(input_channels(flavours)[:, :, None], np.eye(grid.size))
+    return Evolution(qcd, grid, nf, start, has_charm)
