@@ -48,6 +48,8 @@ def start(settings: TheorySettings, x_min: float, q2_max: float, dy: float = 0.0
 
 
 def evolve(settings: TheorySettings, pdfs: InputPdfs) -> None:
+    """Fill HOPPET's tables of PDFs and structure functions from these inputs."""
+
     def partons(x: float, _: float) -> list[float]:
         g, uv, dv, ubar, dbar, s, *others = pdfs(x)
         sbar, c = (*others, 0.0)[:2] if others else (s, 0.0)

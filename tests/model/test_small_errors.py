@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mcmcpdf import Posterior
 from mcmcpdf.card.data import DataSettings
 from mcmcpdf.card.likelihood import LikelihoodSettings
 from mcmcpdf.data import load_data
@@ -15,7 +16,6 @@ from mcmcpdf.errors import InputError
 from mcmcpdf.model.likelihood.errors import ErrorModel, error_model
 from mcmcpdf.model.likelihood.gaussian import Likelihood
 from mcmcpdf.model.likelihood.whitening import Whitening
-from mcmcpdf.model.posterior import Posterior
 
 POINTS, SOURCES = 7, 5
 rational = np.vectorize(Fraction, otypes=[object])

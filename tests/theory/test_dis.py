@@ -64,3 +64,14 @@ def test_target_mass_corrections_against_direct_integration():
     data = toy.make_data([DisProcess("NC", "reduced", 0)], X, 2.0, y)
     found = toy.predict(toy.make_card(**START, target_mass_corrections=True), data)
     np.testing.assert_allclose(found, expected, rtol=3e-5)
+
+
+def test_polarisation_scales_the_charged_current_and_factors_scale_points():
+    """Only left-handed electrons and right-handed positrons make a W."""
+    card, points = toy.make_card(), ([0.01, 0.3], [300.0, 5000.0])
+    for charge in (1, -1):
+        keys = [{}, {"polarisation": 0.6}, {"factors": np.array([2.0, 3.0])}]
+        processes = [DisProcess("CC", "differential", charge, **each) for each in keys]
+        plain, polarised, scaled = toy.predict(card, toy.make_data(processes, *points)).reshape(3, 2)
+        np.testing.assert_allclose(polarised, (1 + 0.6 * charge) * plain)
+        np.testing.assert_allclose(scaled, [2, 3] * plain)

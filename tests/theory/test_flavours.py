@@ -44,18 +44,18 @@ def test_strange_asymmetry_and_charm_match_hoppet(tmp_path):
     card, inputs = toy.make_card(pdfs=ASYMMETRIC, order="NNLO", **ABOVE_CHARM), toy.asymmetric_with_charm
     data = toy.make_data(toy.INCLUSIVE, *toy.hera_points([5, 60, 3000]))
     expected = hoppet_operator.hoppet_predictions(card.theory, data, inputs, dy=0.05)
-    np.testing.assert_allclose(toy.predict(card, data, inputs), expected, rtol=2e-5)
+    np.testing.assert_allclose(toy.predict(card, data, inputs), expected, rtol=5e-7)
 
     x, q2 = np.array([1e-4, 0.03, 0.3, 0.6]), np.array([50.0, 1e3, 25.0, 400.0])
     operator = pdf_operator(card, PARTONS, x, q2)
     assert operator.flavours == toy.WITH_CHARM
     expected = np.array([hoppet_operator.hoppet.Eval(*point)[1:-1] for point in zip(x, q2**0.5, strict=True)])
-    np.testing.assert_allclose(operator.linear @ inputs(operator.x).ravel(), expected.T.ravel(), rtol=2e-5)
+    np.testing.assert_allclose(operator.linear @ inputs(operator.x).ravel(), expected.T.ravel(), rtol=5e-7)
 
     write_grid(tmp_path / "a.pineappl.lz4")
     found = toy.predict(card, grid_data(tmp_path, "a", k_factors=1), inputs)
     expected = convolve(tmp_path / "a.pineappl.lz4", card.theory, *hoppet_pdfs(card.theory, inputs))
-    np.testing.assert_allclose(found, expected, rtol=2e-4)
+    np.testing.assert_allclose(found, expected, rtol=2e-6)
 
 
 def test_intrinsic_charm_is_frozen_below_its_threshold_and_keeps_the_momentum_sum():
@@ -67,7 +67,7 @@ def test_intrinsic_charm_is_frozen_below_its_threshold_and_keeps_the_momentum_su
     np.testing.assert_allclose(pdfs[0, 0], pdfs[1, 0], atol=1e-12)
     momenta = pdfs @ (-2 * np.log(1e-8) * points * weights * x)
     assert 0.5 < momenta[0, 0] / momenta[2, 0] < 1.5
-    np.testing.assert_allclose(momenta[:, 1:].sum(axis=1), momenta[2, 1:].sum(), rtol=2e-5)
+    np.testing.assert_allclose(momenta[:, 1:].sum(axis=1), momenta[2, 1:].sum(), rtol=2e-6)
 
 
 @pytest.mark.parametrize(

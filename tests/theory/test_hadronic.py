@@ -1,4 +1,7 @@
 import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pineappl
@@ -32,6 +35,8 @@ REAL_SETS = [
     "CMS_WPWM_7TEV_ELECTRON_ASY",
     "D0_Z0_1P96TEV_ZRAP",
 ]
+NNLO_LOGS = [(3, 2, *powers, 0) for powers in [(1, 0), (0, 1), (2, 0), (0, 2), (1, 1)]]
+BOTH_VARIED = {"order": "NNLO", "renormalisation_scale": 2, "factorisation_scale": 0.5}
 COMBINE = {
     "none": lambda a: a,
     "sum": np.add,
@@ -49,6 +54,13 @@ def folder(tmp_path_factory):
     write_grid(folder / "nnlo.pineappl.lz4", [*NLO, (3, 2, 0, 0, 0), (1, 3, 0, 0, 0)], seed=3)
     write_grid(folder / "dis.pineappl.lz4", beams=(2212,))
     write_grid(folder / "pion.pineappl.lz4", beams=(2212, 211))
+    write_grid(folder / "nlo_logs.pineappl.lz4", [*WITH_LOGS, (3, 2, 0, 0, 0)])
+    write_grid(folder / "nnlo_logs.pineappl.lz4", [*WITH_LOGS, (3, 2, 0, 0, 0), *NNLO_LOGS])
+    write_grid(folder / "one_log_short.pineappl.lz4", [*WITH_LOGS, (3, 2, 0, 0, 0), *NNLO_LOGS[:-1]])
+    write_grid(folder / "unfilled.pineappl.lz4", [*NLO, (3, 2, 0, 0, 0)], filled_orders=2)
+    write_grid(folder / "padded.pineappl.lz4", filled_bins=1)
+    shutil.copy(Path(__file__).with_name("unevaluable.pineappl.lz4"), folder)
+    (folder / "pointer.pineappl.lz4").write_text("version https://git-lfs.github.com/spec/v1\nsize 1\n")
     (folder / "damaged.pineappl.lz4").write_bytes((folder / "a.pineappl.lz4").read_bytes()[:500])
     return folder
 
@@ -74,19 +86,20 @@ def expected(card, data, pdfs=les_houches):
         (["a", "b"], {"operation": "asymmetry"}, {"q0_squared": 1.2, "m_bottom": 4.92}),
         ("nnlo", {}, {"order": "NNLO"}),
         ("dis", {}, {}),
+        ("nnlo_logs", {}, BOTH_VARIED),
     ],
 )
 def test_predictions_match_pineappl_with_hoppet(folder, grids, keys, theory):
     card, data = make_card(**theory), grid_data(folder, grids, **keys)
     np.testing.assert_allclose(
-        predict(card, data), expected(card, data), rtol=2e-4, atol=1e-5 * (len(grids) == 2)
+        predict(card, data), expected(card, data), rtol=2e-6, atol=1e-5 * (len(grids) == 2)
     )
 
 
 def test_real_sets_match_pineappl_with_hoppet(shared):
     card, data = make_card(), load_data(DataSettings(sets=REAL_SETS, grids=shared / "data" / "grids"))
     predictions = predict(card, data)
-    np.testing.assert_allclose(predictions, expected(card, data), rtol=1e-3)
+    np.testing.assert_allclose(predictions, expected(card, data), rtol=4e-6)
     for points in data.slices:
         assert 0.5 < np.median(predictions[points] / data.values[points]) < 2
 
@@ -98,7 +111,7 @@ def test_derived_factorisation_logarithms_match_those_of_a_real_grid(shared, tmp
     grid.write_lz4(str(tmp_path / "without.pineappl.lz4"))
     card = make_card(factorisation_scale=2)
     stored, derived = (predict(card, grid_data(tmp_path, name, 15)) for name in ("with", "without"))
-    np.testing.assert_allclose(derived, stored, rtol=3e-3)
+    np.testing.assert_allclose(derived, stored, rtol=2e-4)
 
 
 @pytest.mark.parametrize("scale", ["renormalisation_scale", "factorisation_scale"])
@@ -175,13 +188,29 @@ def test_k_factors_multiply_grids_or_results(folder, tmp_path):
     np.testing.assert_allclose(by_point, k * (a - b) / (a + b), atol=1e-5)
 
 
+def test_sums_over_sums_padded_totals_and_factors_for_nnlo_only(folder):
+    card, data = make_card(), grid_data(folder, ["a", "b", "padded", "total"], operation="sum")
+    (data_set,) = data.sets
+    a, b, padded, total = (
+        convolve(file.path, card.theory, *hoppet_pdfs(card.theory)) for (file,) in data_set.process.operands
+    )
+    operands = tuple(
+        (replace(file, nnlo_factors=np.array([k])),)
+        for (file,), k in zip(data_set.process.operands, (2.0, 2.0, 1.0, 1.0), strict=True)
+    )
+    process = replace(data_set.process, operands=operands, operation="ratio_of_sums")
+    data = Data((replace(data_set, process=process),))
+    np.testing.assert_allclose(predict(card, data), (a + b) / (padded[0] + total), rtol=1e-5)
+    np.testing.assert_allclose(predict(make_card(order="NNLO"), data), 2 * predict(card, data), rtol=0.1)
+
+
 def test_free_coupling_follows_the_grid_and_the_evolution(folder):
     data = grid_data(folder, "a")
     operator = build_operator(
         make_card({"a": {"start": 0.118, "min": 0.11, "max": 0.125}}, alpha_s="a"), data
     )
     predictions = operator.apply(node_values(operator.x), np.array([[0.1213]]))[0][0]
-    np.testing.assert_allclose(predictions, expected(make_card(alpha_s=0.1213), data), rtol=2e-4)
+    np.testing.assert_allclose(predictions, expected(make_card(alpha_s=0.1213), data), rtol=2e-6)
 
 
 def test_a_lower_order_needs_k_factors(folder):
@@ -191,7 +220,7 @@ def test_a_lower_order_needs_k_factors(folder):
     with pytest.raises(InputError, match=r"b\.pineappl\.lz4: the grid is NLO"):
         predict(card, grid_data(folder, ["a", "b"], operation="ratio", k_factors={"a": 1.1}))
     data = grid_data(folder, "a", k_factors=1)
-    np.testing.assert_allclose(predict(card, data), expected(card, data), rtol=2e-4)
+    np.testing.assert_allclose(predict(card, data), expected(card, data), rtol=2e-6)
 
 
 @pytest.mark.parametrize(
@@ -202,6 +231,12 @@ def test_a_lower_order_needs_k_factors(folder):
         ("damaged", {}, "not a PineAPPL grid, or damaged"),
         ("a", {"scheme": "ZM-FFNS3"}, "5 quark flavours"),
         ("nnlo", {"order": "NNLO", "factorisation_scale": 2}, "without scale logarithms"),
+        ("nlo_logs", {"order": "NNLO", "factorisation_scale": 2}, "without scale logarithms"),
+        ("nlo_logs", {"order": "NNLO", "renormalisation_scale": 2}, "without scale logarithms"),
+        ("one_log_short", BOTH_VARIED, "without scale logarithms"),
+        ("unfilled", {"order": "NNLO"}, "the grid is NLO"),
+        ("unevaluable", {}, "cannot evaluate"),
+        ("pointer", {}, "Git LFS pointer"),
     ],
 )
 def test_refusals(folder, capfd, grids, theory, message):
@@ -274,7 +309,7 @@ def fk_table(folder):
 def test_fk_table_agrees_with_its_grid(folder, name):
     card = make_card({"mc": 1.43}, m_charm="mc", fk_tables=STATED if name == "bare" else None)
     np.testing.assert_allclose(
-        predict(card, grid_data(folder, name)), expected(make_card(), grid_data(folder, "a")), rtol=2e-4
+        predict(card, grid_data(folder, name)), expected(make_card(), grid_data(folder, "a")), rtol=2e-6
     )
 
 

@@ -61,7 +61,7 @@ def test_massive_functions_reach_their_limits(current, function):
         @ toy.node_values(evolution.grid.x)[0]
         for piece in (massive, massless_limit)
     )
-    np.testing.assert_allclose(found, limit, rtol=5e-3)
+    np.testing.assert_allclose(found, limit, rtol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_damping_scales_the_resummed_part():
     rows = evaluate(massive(probe, 3, 1.43**2), probe, evolution, 3)
     fixed_order = evolution.pull(rows, q2, 3) @ toy.node_values(evolution.grid.x)[0]
     np.testing.assert_allclose(
-        damped - fixed_order, (1 - 1.43**2 / q2) ** 2 * (undamped - fixed_order), rtol=1e-3
+        damped - fixed_order, (1 - 1.43**2 / q2) ** 2 * (undamped - fixed_order), rtol=1e-6
     )
 
 

@@ -5,10 +5,10 @@ import csv
 import numpy as np
 import pytest
 
+from mcmcpdf import Posterior
 from mcmcpdf.card import load_card
 from mcmcpdf.data import load_data
 from mcmcpdf.data.dataset import DisProcess
-from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.theory import alpha_s
 from mcmcpdf.theory.dis import series
 from mcmcpdf.theory.dis.matrix import probe_matrix
@@ -54,7 +54,7 @@ def test_against_hoppet(oracle, theory):
     card = toy.make_card(**theory)
     data = toy.make_data([*toy.INCLUSIVE, DisProcess("CC", "differential", 1)], *toy.hera_points())
     expected = oracle.hoppet_predictions(card.theory, data, toy.les_houches, dy=0.05)
-    np.testing.assert_allclose(toy.predict(card, data), expected, rtol=2e-5)
+    np.testing.assert_allclose(toy.predict(card, data), expected, rtol=5e-7)
     scales = np.array([1.1, 3.0, 30.0, 150.0])
     if card.theory.renormalisation_scale == 1:
         expected = [oracle.hoppet.AlphaS(scale) for scale in scales]
@@ -66,7 +66,7 @@ def test_varied_scales_with_thresholds(oracle):
     card = toy.make_card(order="NNLO", renormalisation_scale=1.5, factorisation_scale=1.5)
     data = toy.make_data(toy.INCLUSIVE, *toy.hera_points([25, 300, 10000]))
     expected = oracle.hoppet_predictions(card.theory, data, toy.les_houches, dy=0.07)
-    np.testing.assert_allclose(toy.predict(card, data), expected, rtol=2e-5)
+    np.testing.assert_allclose(toy.predict(card, data), expected, rtol=5e-7)
 
 
 def test_with_four_flavours_varied_scales_differ_only_by_hoppets_kernels(oracle, monkeypatch):
@@ -76,7 +76,7 @@ def test_with_four_flavours_varied_scales_differ_only_by_hoppets_kernels(oracle,
     card = toy.make_card(order="NNLO", renormalisation_scale=1.5, factorisation_scale=1.5)
     data = toy.make_data(toy.INCLUSIVE, *toy.hera_points([4, 5.5, 7]))
     expected = oracle.hoppet_predictions(card.theory, data, toy.les_houches, dy=0.07)
-    np.testing.assert_allclose(toy.predict(card, data), expected, rtol=2e-5)
+    np.testing.assert_allclose(toy.predict(card, data), expected, rtol=5e-7)
 
 
 def test_extreme_pdfs(oracle):
@@ -92,7 +92,7 @@ def test_the_benchmark_gets_the_same_operator_from_hoppet(oracle):
     card = toy.make_card(order="LO")
     data = toy.make_data(toy.INCLUSIVE[:1], [0.01, 0.1, 0.4], [30.0, 5.0, 100.0])
     x, matrix = oracle.hoppet_operator(card.theory, data, dy=0.1)
-    np.testing.assert_allclose(matrix @ toy.les_houches(x).ravel(), toy.predict(card, data), rtol=1e-4)
+    np.testing.assert_allclose(matrix @ toy.les_houches(x).ravel(), toy.predict(card, data), rtol=5e-7)
 
 
 @pytest.mark.parametrize("order", ["LO", "NLO", "NNLO"])
@@ -133,4 +133,4 @@ def test_reference_predictions(shared, name, order, reference):
     theta = np.array([NNLO_POINT if order == "NNLO" else posterior.start])
     with (shared / "reference" / f"predictions-{reference}.csv").open() as file:
         expected = [float(row["hoppet"]) for row in csv.DictReader(file)]
-    np.testing.assert_allclose(posterior.predictions(theta)[0], expected, rtol=1e-4)
+    np.testing.assert_allclose(posterior.predictions(theta)[0], expected, rtol=2e-5)

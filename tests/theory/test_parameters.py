@@ -125,7 +125,7 @@ def test_bounds_too_wide_to_interpolate_are_refused():
         return Operator(np.array([0.1]), np.full((1, 6), 2 + np.sin(40 * parameters["wild"])))
 
     with pytest.raises(InputError, match=r"parameters\.wild: .* narrow the bounds"):
-        expand(build, {"wild": (0.1, 2.0)}, lambda rows: 0.01 * rows, map)
+        expand(build, {"wild": (0.1, 2.0)}, lambda _, rows: 0.01 * rows, map)
 
 
 def test_a_build_that_is_stopped_keeps_its_finished_nodes(tmp_path, monkeypatch):

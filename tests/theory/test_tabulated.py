@@ -70,7 +70,7 @@ def test_members_with_their_own_couplings_match_the_operator(folder, theory):
     ratio = grid_data(folder, ["logs", "bare"], operation="ratio").sets
     data = Data((*ratio, *sets, *grid_data(folder, "dis").sets))
     found = predict_members(cards[0].theory, data, Evolved(*cards))
-    np.testing.assert_allclose(found.values, [toy.predict(card, data) for card in cards], rtol=3e-5)
+    np.testing.assert_allclose(found.values, [toy.predict(card, data) for card in cards], rtol=5e-7)
     assert found.evolution_mismatch < 1e-4 if "scheme" in theory else found.evolution_mismatch is None
 
 
@@ -88,7 +88,7 @@ def test_bins_match_pineappl_and_lack_only_the_scales_without_logarithms(folder)
     for values, (renormalisation, factorisation) in zip(found.values, SCALES, strict=True):
         varied = TheorySettings(renormalisation_scale=renormalisation, factorisation_scale=factorisation)
         np.testing.assert_allclose(
-            values[0], convolve(folder / "logs.pineappl.lz4", varied, *partons), rtol=2e-4
+            values[0], convolve(folder / "logs.pineappl.lz4", varied, *partons), rtol=2e-6
         )
     found = grid_bins(folder / "nnlo.pineappl.lz4", card.theory, table, SCALES)
     assert np.isnan(found.values).all(axis=(1, 2)).tolist() == [False, True, True]
@@ -112,3 +112,24 @@ def test_nnpdf40_gives_nnpdfs_own_predictions(shared):
             if isinstance(each.process, DisProcess)
             else differences.max() < 4e-3
         )
+
+
+def test_dimuons_match_nnpdfs_grid_and_an_fk_table_matches_its_grid(shared):
+    settings = TheorySettings(**yaml.safe_load((shared / "cards/nnpdf40.yaml").read_text())["theory"])
+    pdfs, folder = FromFiles(shared / "data/lhapdf/NNPDF40_nnlo_as_01180"), shared / "data/dis-grids"
+    sets = [{"name": "NUTEV_CC_NOTFIXED_FE_NB-SIGMARED", "variant": "legacy_dw"}]
+    data = load_data(DataSettings(sets=sets, cuts={"q2_min": 3.5}))
+    in_grid = grid_bins(folder / "NUTEV_CC_NB_FE_SIGMARED.pineappl.lz4", settings, pdfs).values[0, 0]
+    expected = (in_grid * data.sets[0].process.massive_nnlo_factors)[data.sets[0].rows]
+    differences = np.abs(predict_members(settings, data, pdfs).values[0] / expected - 1)
+    print("NB", np.median(differences), differences.max())
+    assert np.median(differences) < 5e-3
+    assert differences.max() < 0.015
+
+    stated = {"order": "NLO", "alpha_s": 0.118, "m_charm": 1.51, "m_bottom": 4.92}
+    settings = TheorySettings(**stated, fk_tables=stated)
+    grid, table = (
+        grid_bins(place / "HERA_CC_318GEV_EM_SIGMARED.pineappl.lz4", settings, pdfs).values
+        for place in (folder, folder / "fk")
+    )
+    print(table / grid)

@@ -26,7 +26,16 @@ NLO = [(1, 2, 0, 0, 0), (2, 2, 0, 0, 0)]
 WITH_LOGS = [*NLO, (2, 2, 1, 0, 0), (2, 2, 0, 1, 0)]
 
 
-def write_grid(path, orders=NLO, beams=(2212, 2212), bins=BINS, seed=0, q2=(60.0, 300.0)):
+def write_grid(
+    path,
+    orders=NLO,
+    beams=(2212, 2212),
+    bins=BINS,
+    seed=0,
+    q2=(60.0, 300.0),
+    filled_orders=None,
+    filled_bins=None,
+):
     """Fill a grid with random events."""
     lagrange = InterpolationMethod.Lagrange
     in_q2 = Interp(10.0, 1e4, 12, 3, ReweightingMethod.NoReweight, MappingMethod.ApplGridH0, lagrange)
@@ -44,7 +53,9 @@ def write_grid(path, orders=NLO, beams=(2212, 2212), bins=BINS, seed=0, q2=(60.0
         ),
     )
     random = np.random.default_rng(seed)
-    for order, channel, index, _ in np.ndindex(len(orders), len(CHANNELS), bins, 4):
+    for order, channel, index, _ in np.ndindex(
+        filled_orders or len(orders), len(CHANNELS), filled_bins or bins, 4
+    ):
         x = np.exp(random.uniform(math.log(3e-3), math.log(0.6), len(beams)))
         event = [random.uniform(*q2), *x]
         grid.fill(order, 0.5 * index + 0.25, channel, event, x.prod() * random.uniform(0.5, 1.5))

@@ -118,6 +118,7 @@ def _convolutions(quadrature: Quadrature, real: Array, soft: Array, virtual: Arr
 
 def _neutral(probe: Probe, mass2: float) -> Series:
     e = mass2 / probe.q2[probe.terms.point]
+    # The struck quark's momentum fraction is x / η (Kretzer and Schienbein, eq. 6).
     eta = 2 / (1 + np.sqrt(1 + 4 * e))
     is_open = probe.terms.x < eta
     e, eta, point = e[is_open], eta[is_open], probe.terms.point[is_open]

@@ -18,6 +18,7 @@ Kernels = dict[str, Kernel]
 
 
 def one_loop(fraction: Fraction, nf: int) -> tuple[Kernels, Kernels, Kernels]:
+    """F₂: hep-ph/0504242, eqs. 4.3 and 4.4. F_L: hep-ph/0411112, eq. 3. xF₃: hep-ph/9912355, eq. 155."""
     z, zb, l0, l1 = fraction
     regular = 2 * CF * (3 + 2 * z - (1 + z) * l1 - (1 + z**2) * l0 / zb)
     f2 = Kernel(regular, CF * (4 * l1 - 3) / zb, -CF * (9 + 4 * ZETA2))
@@ -31,6 +32,7 @@ def one_loop(fraction: Fraction, nf: int) -> tuple[Kernels, Kernels, Kernels]:
 
 
 def two_loop(fraction: Fraction, nf: int) -> tuple[Kernels, Kernels, Kernels]:
+    """F₂, F_L and xF₃, as in van Neerven and Vogt's routines xc2ns2p, xc2sg2p, xclns2p, xclsg2p, xc3ns2p."""
     return _two_loop_f2(fraction, nf), _two_loop_fl(fraction, nf), _two_loop_f3(fraction, nf)
 
 

@@ -34,13 +34,15 @@ class _Order(NamedTuple):
 class PartonicGrid:
     """One file, checked against the card's theory and reduced to the card's order.
 
-    An FK table must start at the card's starting scale, unless the PDFs are known at `any_scale`.
+    Unless the PDFs are known at `any_scale`, an FK table must start at the card's starting scale, and a grid
+    must stay within the scales that evolution covers.
     """
 
     def __init__(self, file: GridFile, settings: TheorySettings, any_scale: bool = False) -> None:
         import pineappl
 
         self._file, self._settings, self._grid = file, settings, read_grid(file.path)
+        self._any_scale = any_scale
         self.bins: int = self._grid.bins()
         self.hadrons = self._checked_hadrons()
         with self._evaluating():
@@ -133,7 +135,7 @@ class PartonicGrid:
     def _evaluating(self) -> AbstractContextManager[None]:
         return refusing_panics(
             f"{self._file.path}: PineAPPL reads this grid, but cannot evaluate its interpolation; "
-            "it is damaged, or was filled outside its ranges"
+            "it is damaged, or its interpolation was set up wrongly"
         )
 
     def _is_filled(self, order: int, bins: range) -> bool:
@@ -225,7 +227,7 @@ class PartonicGrid:
         if not np.isfinite(term.weights).all():
             raise InputError(f"{place} has weights that are not finite")
         scales = (term.renormalisation_q2, term.factorisation_q2)
-        q2_min = 0.0 if self._is_fk_table else DATA_Q2_RANGE[0]
+        q2_min = 0.0 if self._is_fk_table or self._any_scale else DATA_Q2_RANGE[0]
         if min(term.x1.min(), term.x2.min()) < X_MIN or not q2_min <= min(scales) <= max(scales) <= Q2_MAX:
             raise InputError(
                 f"{place} leaves the theory's range, x from {X_MIN:g} and "

@@ -49,6 +49,7 @@ class Variation:
     right: Array  # (rank, F)
 
     def basis(self, theory: Array) -> tuple[Array, Array]:
+        """The K polynomials (n, K) and their slopes (parameters, n, K); NaN outside the bounds."""
         half = (self.upper - self.lower) / 2
         position = (theory - self.lower) / half - 1
         values, slopes = newton_basis(
@@ -66,6 +67,7 @@ class Variation:
         return values @ self._from_nodes, slopes @ self._from_nodes
 
     def apply(self, values: Array, theory: Array) -> tuple[Array, Callable[[Array], tuple[Array, Array]]]:
+        """The change (n, rows), and the map from its weights to gradients by `values` and `theory`."""
         basis, slopes = self.basis(theory)
         shares = basis[:, self.term]
         inner = values @ self.right.T
@@ -80,4 +82,5 @@ class Variation:
         return change, pull_back
 
     def project(self, matrix: Array) -> "Variation":
+        """The variation on inputs c, where the values are c @ matrix.T."""
         return replace(self, right=self.right @ matrix)

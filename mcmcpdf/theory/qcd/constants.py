@@ -15,6 +15,6 @@ PICOBARN_GEV2 = 0.3893793e9
 
 
 def beta_coefficients(nf: int, loops: int) -> Sequence[float]:
-    """β₀, β₁, … in da/dln μ² = -Σ βₖ aᵏ⁺² (Vogt, hep-ph/0408244)."""
+    """β₀, β₁, … in da/dln μ² = -Σ βₖ aᵏ⁺² (Herzog et al., arXiv:1701.01404, eqs. 3.1 to 3.3)."""
     known = (11 - 2 / 3 * nf, 102 - 38 / 3 * nf, 2857 / 2 - 5033 / 18 * nf + 325 / 54 * nf**2)
     return up_to(known, loops, "the β function")

@@ -13,7 +13,8 @@ from mcmcpdf.theory.qcd.constants import beta_coefficients
 from mcmcpdf.theory.qcd.orders import up_to
 from mcmcpdf.theory.xspace.convolution import gauss_legendre
 
-# a⁽ⁿ⁺¹⁾ = a⁽ⁿ⁾ (1 + 14/3 a²) at the pole mass (Chetyrkin, Kniehl, Steinhauser, hep-ph/9706430).
+# a⁽ⁿ⁺¹⁾ = a⁽ⁿ⁾ (1 + 14/3 a²) at the pole mass (Chetyrkin, Kniehl, Steinhauser, hep-ph/9706430), in the
+# notation of Vogt, hep-ph/0408244, eq. 2.43.
 _DECOUPLING = (0, 0, 14 / 3)
 # Far beyond any allowed coupling. It keeps a positive on the way to being refused.
 _LARGEST_MATCHED = 0.2

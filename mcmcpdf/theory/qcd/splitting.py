@@ -18,6 +18,7 @@ from mcmcpdf.theory.xspace.grid import Grid
 
 
 def one_loop(fraction: Fraction, nf: int) -> dict[str, Kernel]:
+    """P⁽⁰⁾. Its moments are in hep-ph/0403192, eq. 3.4, and hep-ph/0404111, eq. 3.5."""
     z, zb = fraction.z, fraction.complement
     quark = Kernel(-2 * CF * (1 + z), 4 * CF / zb, 3 * CF)
     return {
@@ -30,6 +31,7 @@ def one_loop(fraction: Fraction, nf: int) -> dict[str, Kernel]:
 
 
 def two_loop(fraction: Fraction, nf: int) -> dict[str, Kernel]:
+    """P⁽¹⁾. Its moments are in hep-ph/0403192, eqs. 3.5 and 3.6, and hep-ph/0404111, eqs. 3.6 to 3.9."""
     z, zb, l0, l1 = fraction
     s2 = -2 * spence(1 + z) + l0**2 / 2 - 2 * l0 * np.log1p(z) - ZETA2
     cusp = CA * (67 / 18 - ZETA2) - 5 / 9 * nf

@@ -7,6 +7,7 @@ from mcmcpdf.theory.xspace.convolution import Fraction, Kernel
 
 
 def three_loop(fraction: Fraction, nf: int) -> dict[str, Kernel]:
+    """P⁽²⁾. Its exact moments are in hep-ph/0403192, eqs. 3.7 to 3.9, and hep-ph/0404111, 3.10 to 3.13."""
     return _non_singlet(fraction, nf) | _singlet(fraction, nf)
 
 

@@ -23,6 +23,7 @@ class Fraction(NamedTuple):
 
     @classmethod
     def from_log(cls, log: Array) -> "Fraction":
+        """From ln z."""
         complement = -np.expm1(log)
         return cls(np.exp(log), complement, log, np.log(complement))
 

@@ -42,14 +42,17 @@ class Grid:
 
     @cached_property
     def y(self) -> Array:
+        """ln(1/x) at the nodes."""
         return np.concatenate([self._piece_nodes(piece)[1:] for piece in range(len(self.degrees))])
 
     @property
     def x(self) -> Array:
+        """The nodes."""
         return np.exp(-self.y)
 
     @property
     def size(self) -> int:
+        """The number of nodes."""
         return sum(self.degrees)
 
     def _piece_nodes(self, piece: int) -> Array:
