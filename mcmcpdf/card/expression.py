@@ -50,6 +50,7 @@ def parse(text: str) -> ast.expr:
 
 
 def names_in(text: str) -> set[str]:
+    """The names that an expression holds."""
     return {node.id for node in ast.walk(parse(text)) if isinstance(node, ast.Name)}
 
 

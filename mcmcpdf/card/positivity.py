@@ -24,6 +24,7 @@ class Constraint(Section):
 
     @property
     def points(self) -> int:
+        """How many values it constrains."""
         return len(self.observables) * len(self.x) * len(self.q2)
 
 

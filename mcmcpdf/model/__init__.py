@@ -1,1 +1,1 @@
-"""Parametrisations, sum rules, priors and likelihoods, always batched."""
+"""The posterior density: parametrisations, sum rules, priors and likelihoods, always batched."""

@@ -1,7 +1,7 @@
 """The posterior density of a run card, for batches of parameter vectors."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -23,11 +23,16 @@ from mcmcpdf.model.prior.positivity import Positivity, Walls
 from mcmcpdf.records import record
 from mcmcpdf.theory import Operator
 
-# Freeing one large block raises glibc's mmap threshold for good (mallopt(3)), so that the temporaries of
-# each evaluation reuse their pages.
-np.empty(30 << 20, dtype=np.uint8)
-
 _SIGNATURE_X = np.geomspace(1e-4, 0.8, 12)
+
+
+@cache
+def _keep_temporaries_mapped() -> None:
+    """Freeing one large block raises glibc's mmap threshold for good (mallopt(3)).
+
+    The temporaries of each evaluation then reuse their pages, instead of asking the kernel for new ones.
+    """
+    np.empty(30 << 20, dtype=np.uint8)
 
 
 @record
@@ -47,6 +52,7 @@ class Posterior:
     """ln(density) = -χ²/2 + ln(prior), up to a constant. `theta` has shape (n, len(names))."""
 
     def __init__(self, card: Card, data: Data, state: PosteriorState) -> None:
+        _keep_temporaries_mapped()
         self.card, self.data, self.state = card, data, state
         free = card.sampled
         self.names = list(free)
@@ -65,12 +71,15 @@ class Posterior:
             raise InputError("the Python functions that the card names have changed since this run was made")
 
     def signature(self) -> Array:
-        """Parameters often start at 0, where they hide what they multiply, so a second row moves them."""
+        """Input PDFs by which a changed plug-in is noticed.
+
+        Parameters often start at 0, where they hide what they multiply, so a second row moves them.
+        """
         with np.errstate(all="ignore"):
             return self.node_values([self.start, self.start + 0.01], _SIGNATURE_X)
 
     def compact_basis(self, theta: Array, tolerance: float) -> Basis:
-        """Fewer nodes than its own, which hold for any power laws and for PDFs like those of theta."""
+        """Fewer nodes than its own, which hold for the parametrisation and for PDFs like those of theta."""
         sizes = np.hypot(self.data.values, self.errors.point_errors(self.data.values))
         return self.predictor.compact(theta, sizes, tolerance).basis
 
@@ -83,11 +92,13 @@ class Posterior:
 
     @cached_property
     def errors(self) -> ErrorModel:
+        """The data's covariance, as the card treats it."""
         settings = self.card.likelihood
         return error_model(self.data, settings, self.state.t0 if settings.normalisation == "t0" else None)
 
     @cached_property
     def set_parameters(self) -> SetParameters | None:
+        """The sets' offsets and error scales, if the card has any."""
         settings = self.card.likelihood
         return SetParameters(settings, self.data) if settings.offsets or settings.error_scales else None
 
@@ -100,6 +111,7 @@ class Posterior:
 
     @cached_property
     def likelihood(self) -> Likelihood | StudentLikelihood:
+        """χ² as a function of the predictions. With a centre, it is as accurate as sampling needs."""
         centre, t0 = self.state.centre, self.state.t0
         if centre is None:
             near = unadjusted(self.data.values[None], self.values)
@@ -175,6 +187,7 @@ class Posterior:
         return -0.5 * self.objective(theta)[1]
 
     def chi2(self, theta: ArrayLike) -> Array:
+        """χ² for each row, without the priors; infinite outside the support."""
         return self._evaluate(self._batch(theta), with_gradient=False)[0]
 
     def predictions(self, theta: ArrayLike) -> Array:
@@ -182,6 +195,7 @@ class Posterior:
         return self.predictor(self._batch(theta))
 
     def chi2_parts(self, theta: ArrayLike) -> Chi2Parts:
+        """What each point and each correlated error adds to χ²."""
         theta = self._batch(theta)
         predictions, residuals, _, _ = self.adjust(theta, self.predictions(theta))
         pieces = [self.likelihood.parts(predictions[rows], residuals[rows]) for rows in chunks(len(theta))]
@@ -206,4 +220,5 @@ class Posterior:
         return Parametrisation(self.card, self.names, nodes).node_values(self._batch(theta))[0]
 
     def theory_values(self, theta: ArrayLike, names: tuple[str, ...]) -> Array:
+        """The columns of these parameters, such as α_s and the masses."""
         return self._batch(theta)[:, [self.names.index(name) for name in names]]

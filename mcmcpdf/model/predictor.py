@@ -89,8 +89,9 @@ class Predictor:
         return self._compressed(list(examples), weights, _OBSERVABLE_TOLERANCE)
 
     def compact(self, theta: Array, sizes: Array, tolerance: float) -> "Predictor":
-        """A predictor on fewer nodes that holds for any power laws, and for PDFs like those of `theta`.
+        """A predictor on fewer nodes that holds for PDFs like those of `theta`.
 
+        It also holds for the form's draws of its prior or, if it has none, for any power laws.
         The errors that it keeps small are those of the predictions near theta[0], relative to `sizes`.
         """
         probes = np.random.default_rng(0).standard_normal((16, len(sizes))) / sizes

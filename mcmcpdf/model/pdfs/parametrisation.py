@@ -25,6 +25,7 @@ _FORMS: dict[type[InputPdfs], type[Form]] = {
 }
 
 LOWEST_RATIO = -0.5  # of d̄/ū; at -1, ū and d̄ would be infinite
+_RATIO_X = np.linspace(0.02, 0.98, 25) ** 2  # where it is checked, whatever the nodes are
 
 
 class Terms(NamedTuple):
@@ -32,7 +33,7 @@ class Terms(NamedTuple):
 
     amplitudes: Array  # (summands, n)
     shapes: Array  # (summands, nodes, n)
-    moments: Array  # (2, summands, n): ∫ shape dx / x where a number sum needs it, else 0; and ∫ shape dx
+    moments: Array  # (2, summands, n): ∫ shape dx / x and ∫ shape dx; 0 if no sum rule needs it
     allowed: Callable[[], Array]  # (n,): where the posterior is not zero
 
 
@@ -90,6 +91,7 @@ class Parametrisation:
         self.sea = [flavours.index("ubar"), flavours.index("dbar")] if in_ratio.any() else []
         mixing = np.vstack([mixing * ~in_ratio, mixing[self.sea] * in_ratio])
         self.mixing: Array | None = None if np.array_equal(mixing, np.eye(len(x))) else mixing.astype(dtype)
+        self.ratio_check = form(card, names, np.tile(_RATIO_X, (len(x), 1)), dtype) if self.sea else None
 
     def normalised(self, theta: Array) -> Values:
         """Each summand's x f (summands, nodes, n) for theta (d, n), without its weight in its flavour."""
@@ -112,18 +114,17 @@ class Parametrisation:
             return pull_back_form(on_amplitudes, on_shapes)
 
         terms = Terms(
-            amplitudes,
-            shapes,
-            moments,
-            lambda: allowed(amplitudes) & self._has_no_pole(amplitudes, all_shapes),
+            amplitudes, shapes, moments, lambda: allowed(amplitudes) & self._has_no_pole(theta, amplitudes)
         )
         return Values(shapes * amplitudes[:, None], terms, pull_back)
 
-    def _has_no_pole(self, amplitudes: Array, shapes: Array) -> Array | bool:
-        """d̄/ū is checked at the quadrature's own nodes, so that the answer does not depend on `x`."""
-        if self.mixing is None or not self.sea:
+    def _has_no_pole(self, theta: Array, amplitudes: Array) -> Array | bool:
+        """Whether d̄/ū stays above its limit, if the card gives it."""
+        if self.ratio_check is None or self.mixing is None:
             return True
-        ratio = np.einsum("t,tn,txn->xn", self.mixing[-1], amplitudes, shapes[:, self._nodes :])
+        ratio = np.einsum(
+            "t,tn,txn->xn", self.mixing[-1], amplitudes, self.ratio_check.evaluate(theta).shapes
+        )
         return (ratio > LOWEST_RATIO).all(axis=0)
 
     def evaluate(self, theta: Array) -> Values:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,12 @@ def polynomial_parts(term: Term, root: Any) -> list[tuple[str, Any]]:
     ]
 
 
+@lru_cache(maxsize=256)
+def _power_series(term: Term) -> list[Array]:
+    """The coefficients of the powers of √x in each part of the term's polynomial."""
+    return [polynomial.coef for _, polynomial in polynomial_parts(term, Polynomial([0.0, 1.0]))]
+
+
 def _terms(card: Card) -> list[Term]:
     """Each summand's term."""
     assert isinstance(card.pdfs, PowerLawPdfs)
@@ -49,16 +56,19 @@ def _terms(card: Card) -> list[Term]:
 
 
 class BetaMoments:
-    """Moments in closed form, from ∫ x^(a-1) (1-x)^C dx = Γ(a) Γ(C+1) / Γ(a+C+1)."""
+    """Moments in closed form, from ∫ x^(a-1) (1-x)^C dx = Γ(a) Γ(C+1) / Γ(a+C+1).
 
-    def __init__(self, terms: list[Term], valence: list[bool], width: int) -> None:
+    `needed` lists the moments of each term that are computed; the others are zero.
+    """
+
+    def __init__(self, terms: list[Term], needed: Sequence[tuple[int, ...]], width: int) -> None:
         # One piece for each moment, term, part of its polynomial and power of √x. They share beta functions.
         pieces = [
             (moment, index, part, moment + half_power / 2, size)
             for index, term in enumerate(terms)
-            for part, (_, polynomial) in enumerate(polynomial_parts(term, Polynomial([0.0, 1.0])))
-            for moment in ((0, 1) if valence[index] else (1,))
-            for half_power, size in enumerate(polynomial.coef)
+            for part, series in enumerate(_power_series(term))
+            for moment in needed[index]
+            for half_power, size in enumerate(series)
             if size
         ]
         betas = sorted({(index, power) for _, index, _, power, _ in pieces})
@@ -115,12 +125,13 @@ class PowerForm(Form):
         self.lowest = np.array([list(lowest[summand.term].values()) for summand in summands])[..., None]
         if self.quadrature_rule(card) is None:
             valence = valence_terms(summands, card.pdfs.flavours)
-            self.betas = BetaMoments(terms, [summand.term in valence for summand in summands], width)
+            needed = [() if each.in_ratio else (0, 1) if each.term in valence else (1,) for each in summands]
+            self.betas = BetaMoments(terms, needed, width)
 
     @classmethod
     def quadrature_rule(cls, card: Card) -> TanhSinh | None:
-        """Beta functions serve for polynomials of low degree in √x. d̄/ū needs nodes to be checked at."""
-        is_closed = not any(summand.in_ratio for summand in card.pdfs.summands) and all(
+        """Beta functions serve for polynomials of low degree in √x."""
+        is_closed = all(
             term.stretch == 1 and max(len(term.chebyshev), len(term.bernstein) - 1) <= _HIGHEST_CLOSED_DEGREE
             for term in _terms(card)
         )

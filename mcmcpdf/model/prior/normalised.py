@@ -31,12 +31,14 @@ class ProperPrior:
         self.log_integral = float(np.log((upper - lower)[self._flat]).sum() + shaped.sum())
 
     def log_density(self, theta: Array) -> Array:
+        """The normalised density's logarithm for each row; -inf outside the bounds."""
         inside = ((theta >= self._lower) & (theta <= self._upper)).all(axis=1)
         value = np.full(len(theta), -np.inf)
         value[inside] = -self._prior.penalty(theta[inside])[0] / 2 - self.log_integral
         return value
 
     def draw(self, count: int, generator: np.random.Generator) -> Array:
+        """Independent draws (count, d)."""
         prior, flat = self._prior, self._flat
         theta = generator.random((count, len(self._lower)))
         theta[:, flat] = self._lower[flat] + theta[:, flat] * (self._upper - self._lower)[flat]

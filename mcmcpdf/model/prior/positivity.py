@@ -77,6 +77,8 @@ def build_walls(card: Card, map: Map = map) -> tuple[Walls, ...]:
 
 
 class Positivity:
+    """The factor of the prior that a card's `positivity` section asks for."""
+
     def __init__(self, card: Card, names: Sequence[str], walls: Sequence[Walls]) -> None:
         self._parts = [(Predictor(card, names, each.basis), each) for each in walls]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.scipy.special import gammaln
@@ -72,7 +73,8 @@ def input_pdfs(card: Card, parametrisation: Parametrisation, nodes: int) -> Call
             (ubar, dbar), ratios = parametrisation.sea, values[-2:]
             values = values[:-2].at[ubar].set(2 * values[ubar] / (1 + ratios[0]))
             values = values.at[dbar].set(2 * values[dbar] * ratios[1] / (1 + ratios[1]))
-            allowed &= jnp.all(parametrisation.mixing[-1] * amplitudes @ shapes[:, nodes:] > LOWEST_RATIO)
+            checked = _power_terms(card, parametrisation.ratio_check, jax.lax.stop_gradient(theta))[1]
+            allowed &= jnp.all(parametrisation.mixing[-1] * amplitudes @ checked > LOWEST_RATIO)
         return values.ravel(), allowed
 
     return evaluate
