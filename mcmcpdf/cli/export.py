@@ -16,7 +16,9 @@ def export(
     ] = Path(),
     kind: Annotated[
         Literal["posterior", "replicas", "hessian", "compact"] | None,
-        typer.Option(help="By default posterior samples, or the replicas of a run without chains."),
+        typer.Option(
+            help="By default posterior samples, replicas if there are no chains, compact for a profiled set."
+        ),
     ] = None,
     members: Annotated[
         int | None,

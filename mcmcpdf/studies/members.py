@@ -1,5 +1,6 @@
 """The members of a PDF error set, and the uncertainty that each kind of set stands for."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.inference.optimise.hessian import asymmetric_errors, eigenvectors
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.studies.ensemble import Ensemble
+from mcmcpdf.studies.samples import Samples
 
 ErrorType: TypeAlias = Literal["replicas", "hessian", "symmhessian"]
 
@@ -76,18 +78,25 @@ def _correlation(fit: Fit) -> Array:
 
 
 def compact_members(ensemble: Ensemble, count: int | None = None) -> Members:
-    """The mean, and then the mean moved by one standard deviation along each principal component.
+    """The mean, and then the mean moved by one standard deviation along each principal component."""
+    ensemble = ensemble.thinned(_COMPACT_SAMPLES)
+    flavours = [*ensemble.card.pdfs.flavours, "u", "d"]
+    weights = principal_weights(ensemble, flavours, ensemble.card.theory.q0_squared, count)
+    return Members(ensemble, weights, "symmhessian")
+
+
+def principal_weights(
+    samples: Samples, flavours: Sequence[str], lowest_q2: float, count: int | None
+) -> Array:
+    """The weights (1 + count, samples) of a compact set's members.
 
     The components are those of the standardised PDFs (Carrazza et al., arXiv:1505.06736). Without `count`,
     there are as many as reproduce the standard deviations.
     """
-    ensemble = ensemble.thinned(_COMPACT_SAMPLES)
-    scales = np.array([[ensemble.card.theory.q0_squared], [1e4]])
-    flavours = [*ensemble.card.pdfs.flavours, "u", "d"]
-    values = ensemble.xf(flavours, _COMPACT_X, scales).reshape(len(ensemble), -1)
+    values = samples.xf(flavours, _COMPACT_X, [[lowest_q2], [1e4]]).reshape(len(samples), -1)
     spread = values.std(axis=0)
     varies = spread > 1e-9 * np.abs(values[0])
-    features = (values - values.mean(axis=0))[:, varies] / (spread[varies] * np.sqrt(len(ensemble)))
+    features = (values - values.mean(axis=0))[:, varies] / (spread[varies] * np.sqrt(len(samples)))
     variances, vectors = (each[..., ::-1] for each in np.linalg.eigh(features.T @ features))
     available = np.count_nonzero(variances > 1e-10 * variances[0])
     if count is None:
@@ -96,5 +105,5 @@ def compact_members(ensemble: Ensemble, count: int | None = None) -> Members:
     elif count > available:
         raise InputError(f"the PDFs vary in only {available} directions, so {count} members are too many")
     scores = features @ (vectors[:, :count] / np.sqrt(variances[:count]))
-    moves = np.vstack([np.zeros(len(ensemble)), scores.T]) / np.sqrt(len(ensemble) - 1)
-    return Members(ensemble, 1 / len(ensemble) + moves, "symmhessian")
+    moves = np.vstack([np.zeros(len(samples)), scores.T]) / np.sqrt(len(samples) - 1)
+    return 1 / len(samples) + moves

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -39,10 +40,15 @@ class GridSet:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}: {self.size} member{'s' * (self.size > 1)}>"
 
+    @property
+    def files(self) -> list[Path]:
+        """Those that are read."""
+        return [self.info.path, *(member_path(self.folder, index) for index in self.indices)]
+
     @cached_property
     def members(self) -> list[Member]:
         """The served members' tables and keys."""
-        members = [read_member(member_path(self.folder, index), self.info) for index in self.indices]
+        members = [read_member(path, self.info) for path in self.files[1:]]
         if not set(members[0].flavours) & set(PARTONS):
             raise InputError(
                 f"{self.folder}: the set holds no quarks or gluons, only the ids {list(members[0].flavours)}"

@@ -11,11 +11,14 @@ from mcmcpdf.output.lhapdf.verdict import sum_rule_table
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.output.table import paragraphs
 from mcmcpdf.output.text.goodness import goodness_verdict
+from mcmcpdf.output.text.update import update_title
 from mcmcpdf.studies.export.choice import chosen_members, default_kind
 from mcmcpdf.studies.export.fit_tables import fit_tables
 from mcmcpdf.studies.export.sum_rules import SumRules
 from mcmcpdf.studies.export.tables import Kind
+from mcmcpdf.studies.export.updated_tables import updated_tables
 from mcmcpdf.studies.goodness import Goodness, goodness_of_run
+from mcmcpdf.studies.published.updated_set import UpdatedSet
 from mcmcpdf.studies.result import Result
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,99}")
@@ -24,6 +27,10 @@ _DESCRIPTIONS = {
     "replicas": "Member 0 is the mean of the others, which are fits to data replicas.",
     "hessian": "Member 0 is the best fit, followed by a pair at Delta chi2 = 1 for each eigenvector.",
     "compact": "Member 0 is the mean of all samples, followed by one member for each principal component.",
+}
+_UPDATE_DESCRIPTIONS = _DESCRIPTIONS | {
+    "replicas": _DESCRIPTIONS["posterior"],
+    "hessian": "Member 0 is at the coefficients' mean, followed by a pair for each eigenvector.",
 }
 
 
@@ -45,7 +52,7 @@ class Exported:
 
 
 def export_set(
-    result: Result,
+    result: Result | UpdatedSet,
     folder: Path,
     name: str,
     kind: Kind | None = None,
@@ -59,18 +66,25 @@ def export_set(
             f"{result.stored.path}: the run failed its checks, so it is exported only with --force. "
             + " ".join(result.verdict.messages)
         )
-    kind = kind or default_kind(result)
-    lost_replicas = kind == "replicas" and not result.replicas_are_sound
-    if lost_replicas and not force:
-        raise InputError(
-            f"{result.stored.path}: so many replica fits failed that the rest may give too narrow a band, "
-            "so they are exported only with --force. Bound or fix the parameters that run away."
+    sound = result.verdict.converged
+    if isinstance(result, Result):
+        kind = kind or default_kind(result)
+        if kind == "replicas" and not result.replicas_are_sound:
+            sound = False
+            if not force:
+                raise InputError(
+                    f"{result.stored.path}: so many replica fits failed that the rest may give too narrow a "
+                    "band, so they are exported only with --force. Bound or fix the parameters that run away."
+                )
+        tables, goodness = fit_tables(chosen_members(result, kind, count)), goodness_of_run(result.stored)
+        about = (
+            f"{result.card.theory.order} {result.card.theory.scheme} fit by mcmcpdf. {_DESCRIPTIONS[kind]}"
         )
-    tables = fit_tables(chosen_members(result, kind, count))
-    about = f"{result.card.theory.order} {result.card.theory.scheme} fit by mcmcpdf. {_DESCRIPTIONS[kind]}"
-    passed, warnings = _verdict(
-        result.verdict.converged and not lost_replicas, goodness_of_run(result.stored)
-    )
+    else:
+        kind = kind or ("compact" if result.is_profiled else "replicas")
+        tables, goodness = updated_tables(result, kind, count), result.goodness
+        about = f"{update_title(result)}, by mcmcpdf. {_UPDATE_DESCRIPTIONS[kind]}"
+    passed, warnings = _verdict(sound, goodness)
     sum_rules = write_set(tables, folder / name, " ".join([*warnings, about, *passed]))
     return Exported(folder / name, tables.info["NumMembers"], sum_rules, passed, warnings)
 

@@ -52,7 +52,7 @@ def _refined(card: Card, inputs: Array, settings: Array) -> Refinement:
     return nodes
 
 
-def _nodes(card: Card, inputs: Array, settings: Array) -> tuple[Array, Array]:
+def evolution_nodes(card: Card, inputs: Array, settings: Array) -> tuple[Array, Array]:
     """The settings (nodes, parameters) at which to evolve, and their weights (members, nodes)."""
     distinct, index = np.unique(settings, axis=0, return_inverse=True)
     if len(distinct) > _FEW and len((nodes := _refined(card, inputs[:1], settings)).done) < len(distinct):
@@ -63,7 +63,7 @@ def _nodes(card: Card, inputs: Array, settings: Array) -> tuple[Array, Array]:
 def _evolve_alike(card: Card, inputs: Array, settings: Array) -> Iterator[list[Subgrid]]:
     """For members with the same number of subgrids. A knot in Q moves smoothly with the thresholds."""
     x, flavours = x_knots(), flavours_of(card)
-    nodes, weights = _nodes(card, inputs, settings)
+    nodes, weights = evolution_nodes(card, inputs, settings)
     knots, numbers = scales(card, np.vstack([settings, nodes]))
     sizes = [q.shape[1] for q in knots]
     active = np.repeat(numbers, sizes)

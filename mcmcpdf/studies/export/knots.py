@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.studies.checks.lost_momentum import EXPORTED_X_MIN
 
-X_MIN = 1e-7
+X_MIN = EXPORTED_X_MIN
 Q_MAX = 1e4  # GeV
 
 _X_KNOTS = 150

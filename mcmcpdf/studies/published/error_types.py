@@ -29,7 +29,7 @@ class MemberErrors:
     def stated(cls, info: Metadata, size: int) -> "MemberErrors":
         """As the keys ErrorType and ErrorConfLevel describe `size` members."""
         if size == 1:
-            return cls("none", 0, 1.0)
+            return NO_ERRORS
         kind, *parts = info.word("ErrorType", "unknown").split("+")
         if kind not in _KINDS:
             raise InputError(
@@ -72,13 +72,25 @@ class MemberErrors:
         return Interval(core.centre, core.centre - down, core.centre + up)
 
     def shifts(self, values: Array) -> Array:
-        """Independent shifts (k, ...) of one standard deviation, whose products sum to the covariance."""
+        """Independent shifts (k, ...) of one standard deviation, which span the core's covariance."""
         core = values[1 : 1 + self.core]
         if self.kind == "replicas":
             return (core - core.mean(axis=0)) / np.sqrt(max(self.core - 1, 1))
         if self.kind == "hessian":
             return (core[: self.core - 1 : 2] - core[1::2]) / (2 * self.sigmas)
         return (core - values[0]) / self.sigmas
+
+    def variation_shifts(self, values: Array) -> Array:
+        """Like `shifts`, for the variations: half of a pair's difference, or a single member's offset."""
+        found, start = [], 1 + self.core
+        for name in (name for names in self.variations for name in names):
+            first, *second = values[start : start + _members_of(name)]
+            found.append((first - second[0]) / 2 if second else first - values[0])
+            start += _members_of(name)
+        return np.reshape(found, (-1, *values.shape[1:])) / self.sigmas
+
+
+NO_ERRORS = MemberErrors("none", 0, 1.0)  # of a single member
 
 
 def _members_of(variation: str) -> int:

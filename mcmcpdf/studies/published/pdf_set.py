@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from mcmcpdf.analysis import Interval
 from mcmcpdf.arrays import Array
 from mcmcpdf.data.lhapdf.grid_set import PARTONS, GridSet
-from mcmcpdf.studies.ensemble import Flavour
 from mcmcpdf.studies.published.error_types import MemberErrors
+from mcmcpdf.studies.samples import Flavour
 from mcmcpdf.theory.flavours import combination
 
 

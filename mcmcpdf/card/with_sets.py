@@ -1,0 +1,28 @@
+"""A card together with the published sets that a command line names."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mcmcpdf.card.card import Card
+from mcmcpdf.card.extending import CardTree
+from mcmcpdf.card.loader import CardSource, load_any_card
+from mcmcpdf.card.published import PublishedCard, names_a_set
+
+
+def load_card_with_sets(
+    path: Path | None, sets: Sequence[str], replacing: bool = False, needs_pdfs: bool = True
+) -> Card | PublishedCard:
+    """`sets` replace a parametrisation, and join the card's own sets unless `replacing` them too.
+
+    Unless the command `needs_pdfs`, the card may have none.
+    """
+    source: CardSource = path or {}
+    keys = CardTree(source).keys
+    if not (needs_pdfs or "pdfs" in keys):
+        sets = ["unused"]
+    if not sets:
+        return load_any_card(source)
+    # On the command line, paths start at the working directory and not at the card.
+    listed = [str(Path(each).absolute()) if "/" in each or Path(each).exists() else each for each in sets]
+    own = keys["pdfs"]["lhapdf"] if names_a_set(keys) and not replacing else []
+    return load_any_card(source, {"pdfs": {"lhapdf": [*(own if isinstance(own, list) else [own]), *listed]}})
