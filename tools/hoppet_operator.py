@@ -101,6 +101,7 @@ def _predict(settings: TheorySettings, data: Data, pdfs: InputPdfs) -> Array:
 
 
 def hoppet_predictions(settings: TheorySettings, data: Data, pdfs: InputPdfs, dy: float = 0.025) -> Array:
+    """HOPPET's predictions for all points of `data`."""
     start(settings, *_kinematic_range(data), dy)
     return _predict(settings, data, pdfs)
 

@@ -341,3 +341,14 @@ def test_fk_table_without_a_recorded_theory_is_refused_until_the_card_states_it(
             make_card({"a": {"start": 0.118, "min": 0.11, "max": 0.12}}, alpha_s="a"),
             grid_data(folder, "bare"),
         )
+
+
+def test_pinekos_fk_table_with_one_hadron_agrees_with_its_grid(shared, tmp_path):
+    """The table's evolution is truncated, and ours is exact."""
+    source, name = shared / "data/dis-grids", "HERA_CC_318GEV_EM_SIGMARED.pineappl.lz4"
+    (tmp_path / "grid.pineappl.lz4").symlink_to(source / name)
+    (tmp_path / "table.pineappl.lz4").symlink_to(source / "fk" / name)
+    stated = STATED | {"m_charm": 1.51, "m_bottom": 4.92}
+    card = make_card(**stated, q0_squared=1.65**2, fk_tables=stated)
+    grid, table = (predict(card, grid_data(tmp_path, each, 42)) for each in ("grid", "table"))
+    np.testing.assert_allclose(table, grid, rtol=0.01)

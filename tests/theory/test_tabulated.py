@@ -114,22 +114,13 @@ def test_nnpdf40_gives_nnpdfs_own_predictions(shared):
         )
 
 
-def test_dimuons_match_nnpdfs_grid_and_an_fk_table_matches_its_grid(shared):
+def test_dimuons_match_nnpdfs_grid(shared):
+    """Below 10 GeV² the two forms of FONLL part by up to 4%; see docs/theory.md."""
     settings = TheorySettings(**yaml.safe_load((shared / "cards/nnpdf40.yaml").read_text())["theory"])
     pdfs, folder = FromFiles(shared / "data/lhapdf/NNPDF40_nnlo_as_01180"), shared / "data/dis-grids"
     sets = [{"name": "NUTEV_CC_NOTFIXED_FE_NB-SIGMARED", "variant": "legacy_dw"}]
-    data = load_data(DataSettings(sets=sets, cuts={"q2_min": 3.5}))
+    data = load_data(DataSettings(sets=sets, cuts={"q2_min": 10}))
     in_grid = grid_bins(folder / "NUTEV_CC_NB_FE_SIGMARED.pineappl.lz4", settings, pdfs).values[0, 0]
     expected = (in_grid * data.sets[0].process.massive_nnlo_factors)[data.sets[0].rows]
     differences = np.abs(predict_members(settings, data, pdfs).values[0] / expected - 1)
-    print("NB", np.median(differences), differences.max())
-    assert np.median(differences) < 5e-3
-    assert differences.max() < 0.015
-
-    stated = {"order": "NLO", "alpha_s": 0.118, "m_charm": 1.51, "m_bottom": 4.92}
-    settings = TheorySettings(**stated, fk_tables=stated)
-    grid, table = (
-        grid_bins(place / "HERA_CC_318GEV_EM_SIGMARED.pineappl.lz4", settings, pdfs).values
-        for place in (folder, folder / "fk")
-    )
-    print(table / grid)
+    np.testing.assert_array_less(differences, 0.012)
