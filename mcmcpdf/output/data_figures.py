@@ -33,9 +33,9 @@ _VARIABLES = {
     "y_ttbar": (r"$y_{t\bar{t}}$", ""),
     "eta": (r"$\eta$", ""),
     "abs_eta": (r"$|\eta|$", ""),
-    "q2": ("$Q^2$", "GeV$^2$"),
-    "m2": ("$M^2$", "GeV$^2$"),
-    "m_ll2": (r"$m_{\ell\ell}^2$", "GeV$^2$"),
+    "q2": ("Q²", "GeV²"),  # These label many panels, and mathtext is slow.
+    "m2": ("M²", "GeV²"),
+    "m_ll2": (r"$m_{\ell\ell}^2$", "GeV²"),
     "m_ll": (r"$m_{\ell\ell}$", "GeV"),
     "m_jj": ("$m_{jj}$", "GeV"),
     "m_ttbar": (r"$m_{t\bar{t}}$", "GeV"),
@@ -107,6 +107,17 @@ def _series(found: SetAgreement, x: Array, rows: Array, scale: Array) -> Sequenc
     ]
 
 
+def _curves(found: SetAgreement, x: Array, rows: Array, across: str | None) -> list[Series]:
+    """A line through a structure function's predictions at each Q², to guide the eye."""
+    if across != "q2":
+        return []
+    q2 = found.data.kinematics["q2"]
+    rows = rows[np.lexsort((x[rows], q2[rows]))]
+    breaks = np.flatnonzero(np.diff(q2[rows])) + 1
+    along, values = (np.insert(each[rows], breaks, np.nan) for each in (x, found.theory.centre))
+    return [Series("line", "theory", along, values, style=POSTERIOR, in_legend=False)]
+
+
 def data_plots(name: str, found: SetAgreement) -> list[Plot]:
     """The values, and their ratio if the theory is positive: beside them, or as a second figure."""
     data, theory = found.data, found.theory.centre
@@ -127,7 +138,7 @@ def data_plots(name: str, found: SetAgreement) -> list[Plot]:
         replace(
             frame,
             name="values",
-            series=_series(found, x, rows, np.ones(len(x))),
+            series=[*_series(found, x, rows, np.ones(len(x))), *_curves(found, x, rows, across)],
             y_label=_quantity(data),
             y_log=_is_wide(theory) and (theory.max() > 10 * _WIDE * theory.min()),
             note=_note(across, data.kinematics[across][rows]) if across else "",

@@ -209,7 +209,7 @@ def test_structure_functions_stand_in_panels_of_q2_and_no_point_is_lost(result):
         result.stored.data.sets[0], kinematics={"x": x, "q2": q2}, values=1 + x, rows=np.arange(270)
     )
     values, ratio = data_plots("data", agreeing(data, 1 + x))
-    assert len(values.panels) == MOST_PANELS and values.panels[0].note.startswith("$Q^2$ = 3")
+    assert len(values.panels) == MOST_PANELS and values.panels[0].note.startswith("Q² = 3")
     drawn = np.concatenate([panel.series[1].x for panel in values.panels])
     np.testing.assert_array_equal(np.sort(drawn), np.sort(x))
     for plot in (values, ratio):
