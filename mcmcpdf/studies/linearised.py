@@ -1,6 +1,7 @@
 """The likelihood with the quoted errors, made linear about a fit, for the tests of tension."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from mcmcpdf.analysis.tension import LinearModel
 from mcmcpdf.arrays import Array
 from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.model.likelihood.whitening import Whitening
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.studies.precision import Precision
 
@@ -57,11 +59,19 @@ class Directions(NamedTuple):
 
 
 def linearise(posterior: Posterior, directions: Directions) -> LinearModel:
-    """Its parameters are the directions, and then the correlated errors."""
+    """Its parameters are the directions, and then the correlated errors that several sets share.
+
+    Each set is whitened with its other errors, which keeps the model small.
+    """
     predictions, slopes = directions.expand(posterior.predictions)
-    frozen = posterior.errors.frozen(predictions)
-    # The model divides by the own errors. This floor changes a point's total variance by 1e-10 at most.
-    errors = np.maximum(np.sqrt(frozen.constant), 1e-5 * frozen.point_errors(frozen.measured))
-    design = np.hstack([slopes, frozen.absolute]) / errors[:, None]
+    frozen, slices = posterior.errors.frozen(predictions), posterior.data.slices
+    # The whitening may divide by the own errors. This floor changes a total variance by 1e-10 at most.
+    floor = (1e-5 * frozen.point_errors(frozen.measured)) ** 2
+    frozen = replace(frozen, constant=np.maximum(frozen.constant, floor))
+    moved = np.array([frozen.absolute[points].any(axis=0) for points in slices])
+    shared = moved.sum(axis=0) > 1
     residuals = posterior.values - predictions - slopes @ directions.prior_mean
-    return LinearModel(residuals / errors, design, predictions / errors, posterior.data.slices)
+    table = np.column_stack([residuals, predictions, slopes, frozen.absolute[:, shared]])
+    for points, sources in zip(slices, moved, strict=True):
+        table[points] = Whitening(frozen.part(points, np.flatnonzero(sources & ~shared)))(table[points].T).T
+    return LinearModel(table[:, 0], table[:, 2:], table[:, 1], slices)

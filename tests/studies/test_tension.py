@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 
 import mcmcpdf
+from mcmcpdf.card import load_card
 from mcmcpdf.card.flavours import DEFAULT_FLAVOURS as FLAVOURS
-from mcmcpdf.data import Data
-from mcmcpdf.fitting.minima import fit_frozen
+from mcmcpdf.data import Data, load_data
+from mcmcpdf.fitting.minima import fit_frozen, local_fit
 from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.output.report.tension import tension
+from mcmcpdf.studies.linearised import Directions, linearise
 from mcmcpdf.studies.tension import X, find_tension
+from tests.model.linear import normal
 from tests.model.two_sets import split_card
 from tests.run.harness import run
 
@@ -57,3 +60,17 @@ def test_the_summary_shows_what_the_likelihood_allowed_for(tmp_path):
     median, lower, upper = json.loads(run("summary", tmp_path / "run", "--json").stdout)["sets"][2]["offset"]
     assert 0.05 < lower < median < upper < 0.13
     assert "This run allows for that" in run("tension", tmp_path / "run").stdout
+
+
+def test_the_left_out_chi2_is_the_rise_of_the_real_minimum_under_priors_too(tmp_path):
+    """In a linear fit whose prior pulls against the data, with errors of a set's own and shared ones."""
+    card = split_card(tmp_path, FACTORS, likelihood={"errors": "fixed", "normalisation": "offset"})
+    table = tmp_path / "set1.csv"
+    table.write_text(table.read_text().replace("corr_norm", "corr_own"))
+    amplitude = {"start": 0.15} | normal(0.16, 0.003)
+    card = load_card(card, on_top={"parameters": {"Bg": -0.1, "Cuv": 3.5, "Asea": amplitude}})
+    sets = load_data(card.data).sets
+    whole, rest = (mcmcpdf.Posterior.build(card, Data(each)) for each in (sets, sets[:2]))
+    fit = local_fit(whole)
+    rise = whole.objective(fit.values)[0][0] - rest.objective(local_fit(rest).values)[0][0]
+    assert linearise(whole, Directions.of_fit(whole, fit)).test(2).chi2 == pytest.approx(rise, rel=2e-3)

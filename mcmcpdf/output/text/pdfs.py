@@ -4,8 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from mcmcpdf.output.table import Table, asymmetric
+from mcmcpdf.output.table import Table, asymmetric, plus_minus
 from mcmcpdf.studies.pdf_summary import PdfSummary
+
+
+def _cell(value: float, down: float, up: float) -> str:
+    return plus_minus(value, up) if np.isclose(down, up, 1e-6, 0) else asymmetric(value, down, up)
 
 
 def pdf_table(found: PdfSummary, errors: str) -> Table:
@@ -13,7 +17,7 @@ def pdf_table(found: PdfSummary, errors: str) -> Table:
     points, band = found.points, found.band
     cells = np.stack([band.centre, band.centre - band.lower, band.upper - band.centre], axis=-1)
     rows = [
-        (flavour, *(asymmetric(*cell) for cell in row))
+        (flavour, *(_cell(*cell) for cell in row))
         for flavour, row in zip(points.flavours, cells, strict=True)
     ]
     header = ("x f", *(f"x = {x:g}" for x in points.x))
