@@ -108,10 +108,3 @@ def bulk_limits(*samples: Array) -> tuple[float, float]:
     low, high = ends.min(), ends.max()
     margin = 0.12 * (high - low) or 1.0
     return low - margin, high + margin
-
-
-def render(plot: Plot) -> dict[str, bytes]:
-    """Moved to `figure_files`."""
-    from mcmcpdf.output import figure_files
-
-    return figure_files.render(plot)
