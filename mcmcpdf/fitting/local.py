@@ -148,4 +148,4 @@ def approach_from_afar(posterior: Posterior, start: Array) -> Array:
         points = descent.values
         if number and not before - descent.chi2[0] > _SETTLED_CHI2:
             break
-    return points[0]
+    return descender.approach(points).values[0]

@@ -141,6 +141,8 @@ def find_fit(
     """Search for the minima, finish and weigh each, and choose the fit among them."""
     if earlier:
         return refit(posterior, minima_of(earlier), map)
+    if posterior.state.minima is not None and posterior.state.values is None:
+        return refit(posterior, posterior.state.minima, map)
     descender = Descender(posterior, approach_from_afar(posterior, posterior.start))
     from_start = polish(descender, descender.centre[None], map)
     ends = search(descender, from_start, map, watch).values

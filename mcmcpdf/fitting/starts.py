@@ -1,5 +1,7 @@
 """Starting points for minimisers."""
 
+from itertools import product
+
 import numpy as np
 
 from mcmcpdf.arrays import Array
@@ -7,7 +9,7 @@ from mcmcpdf.inference.optimise.descent import sizes_of
 from mcmcpdf.model.posterior import Posterior
 
 _LEAPS = (-0.1, 20.0)  # factors on a parameter
-_OFFSET_SCORES = (-2.0, 0.0, 2.0)  # no offset, and 15 widths of its prior either way
+_OFFSET_SCORES = (-2.0, 2.0)  # 15 widths of its prior either way
 _TOWARDS_BOUND = 0.95  # the share of the way, where a step would cross it
 _WIDE_PRIOR = 5.0  # in sizes of its parameter: a prior this wide leaves room for a leap
 _REMOTE_BOUND = 100.0  # in sizes of its parameter: a bound further off than this stands for "no limit"
@@ -71,11 +73,14 @@ def leaps(posterior: Posterior, centre: Array) -> Array:
     """Points at which one parameter is far larger, or small and of the other sign, if its prior lets it.
 
     A term then takes another role: (1 - x)^C confines it to small x, or E x² turns from a bump into a dip.
-    Or one set's offset moves into or out of the heavy tail of its prior, shifting the blame for a tension.
+    Or one set takes the blame for a tension, alone or beside the others: its offset is far out in its tail.
     """
-    free, axes = np.isinf(prior_widths(posterior, centre)), np.eye(len(centre))
+    free = np.isinf(prior_widths(posterior, centre))
     steps = [np.diag((factor - 1) * centre)[free] for factor in _LEAPS]
-    steps += [(axes * (score - centre))[posterior.columns.offsets] for score in _OFFSET_SCORES]
+    offsets = np.eye(len(centre))[posterior.columns.offsets]
+    blameless = centre * (1 - offsets.sum(axis=0))
+    for base, score in product((centre, blameless), _OFFSET_SCORES):
+        steps.append(base + offsets * (score - base) - centre)
     return _moved(posterior, centre, np.vstack(steps))
 
 

@@ -25,7 +25,10 @@ def _iterated(posterior: Posterior, values: Array) -> tuple[Posterior, Array]:
 
 
 def with_t0(posterior: Posterior, map: Map, local: Array | None = None) -> Posterior:
-    """The posterior with the t0 of its fit, or of the minimum that a `local` start leads to."""
+    """The posterior with the t0 of its fit, or of the minimum that a `local` start leads to.
+
+    Finding the fit takes a search. Its minima stay in the state, so that `find_fit` does not search again.
+    """
     if not posterior.names:
         return posterior.changed(t0=posterior.predictions(posterior.start)[0])
     start = posterior.start if local is None else local
@@ -38,4 +41,4 @@ def with_t0(posterior: Posterior, map: Map, local: Array | None = None) -> Poste
             break
         posterior, values = _iterated(posterior, fit.values)
         fit = refit(posterior, minima_of(fit), map)
-    return posterior
+    return posterior.changed(minima=minima_of(fit))

@@ -20,20 +20,24 @@ _PDF = re.compile(rf"(\w+)\({_NUMBER},{_NUMBER}\)")
 _PREDICTION = re.compile(r"(.+)\[(\d{1,9})\]")
 _CONSTANT = 1e-10  # a relative change that is only rounding
 _USUAL_FLAVOURS = ("g", "uv", "dv", "ubar", "dbar")
+_STRANGE = ("s", "sbar")
 _USUAL_X = (0.001, 0.01, 0.1, 0.4)
 
 
 def pdf_name(flavour: str, x: float, q2: float) -> str:
+    """The name of x f at this x and Q², such as `g(0.01,10)`."""
     return f"{flavour}({x:g},{q2:g})"
 
 
 def is_pdf(name: str) -> bool:
+    """Whether a quantity's name has the form of a PDF value."""
     return bool(_PDF.fullmatch(name))
 
 
 def usual_names(posterior: Posterior, q2: float = 10.0) -> list[str]:
-    """The card's free parameters, and each flavour at a few x."""
-    pdfs = [pdf_name(flavour, x, q2) for flavour in _USUAL_FLAVOURS for x in _USUAL_X]
+    """The card's free parameters, and each flavour at a few x; s and s̄ too, if they are independent."""
+    strange = _STRANGE if "sbar" in posterior.state.basis.operator.flavours else ()
+    pdfs = [pdf_name(flavour, x, q2) for flavour in (*_USUAL_FLAVOURS, *strange) for x in _USUAL_X]
     return [*posterior.card.free_names, *pdfs]
 
 
@@ -77,6 +81,7 @@ class Quantities:
         )
 
     def select(self, names: Iterable[str]) -> "Quantities":
+        """Some of the quantities, with the same operator."""
         chosen = copy.copy(self)
         chosen.names = tuple(names)
         rows = [self.names.index(name) for name in chosen.names]
@@ -139,6 +144,7 @@ class Quantities:
 
 
 def set_index(posterior: Posterior, name: str) -> int:
+    """The place of a data set in the card, by its name."""
     names: Sequence[str] = [each.name for each in posterior.data.sets]
     if name not in names:
         raise InputError(f"the card has no data set {name!r}: choose from {', '.join(names)}")

@@ -7,6 +7,7 @@ import pytest
 
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.data import load_data
+from mcmcpdf.fitting.from_card import Posterior
 from mcmcpdf.fitting.least_squares import LeastSquares
 from mcmcpdf.fitting.local import exact_objective
 from mcmcpdf.fitting.minima import find_fit
@@ -14,7 +15,6 @@ from mcmcpdf.fitting.replicas import fit_centre, fit_replicas, frozen_errors, re
 from mcmcpdf.fitting.starts import leaps
 from mcmcpdf.inference.optimise.bfgs import minimise
 from mcmcpdf.inference.optimise.minuit import minuit
-from mcmcpdf.model.posterior import Posterior
 
 POOR = {"A": 0.6, "B": 0.3, "C": 2.0, "D": 0.0, "E": 0.0}
 

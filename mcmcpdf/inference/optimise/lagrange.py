@@ -14,16 +14,19 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.optimise.bfgs import minimise
+from mcmcpdf.inference.optimise.descent import Descent, Objective
 
 # From points (m, d): χ² above its minimum (m,), infinite where not allowed, and its gradient.
 Excess = Callable[[Array], tuple[Array, Array]]
 # From points (m, d) and the quantity that each belongs to: its value (m,) and gradient.
 Quantity = Callable[[Array, Array], tuple[Array, Array]]
+# Minimises an objective from starts near the minimum of χ², where plain BFGS has not sufficed.
+Solver = Callable[[Objective, Array], Descent]
 
 _ROUNDS = 8
 _RESTARTS = 4
 _STIFFEST = 64.0
-_QUICK_STEPS = 8
+_QUICK_STEPS = 8  # of plain BFGS; more in many dimensions
 _LEVEL = 0.01  # a squared gradient, in Hessian errors, that needs no further search
 _FIRST_STIFFNESS = 0.5
 _NEAR = 0.06  # a point within this share of its height is taken to it along the profile's slope
@@ -81,21 +84,22 @@ class _Search:
             :, None
         ] * direction
 
-    def _solve(self, excess: Excess, rows: Array) -> Array:
-        """Move the rows to their minima, and say which got there. Most need no measured Hessian."""
+    def _solve(self, excess: Excess, solver: Solver, rows: Array) -> Array:
+        """Move the rows to their minima, and say which got there. Most need only the fit's covariance."""
         objective = partial(self._objective, excess, rows)
-        theta = minimise(objective, self.theta[rows], *self.bounds, self.covariance, 0, _QUICK_STEPS).values
+        steps = max(_QUICK_STEPS, len(self.centre) // 4)
+        theta = minimise(objective, self.theta[rows], *self.bounds, self.covariance, 0, steps).values
         with np.errstate(all="ignore"):
             slope = objective(theta, np.arange(len(rows)))[1]
             solved = np.vecdot(slope @ self.covariance, slope) < _LEVEL
         if len(rest := np.flatnonzero(~solved)):
             objective = partial(self._objective, excess, rows[rest])
-            descent = minimise(objective, theta[rest], *self.bounds, restarts=_RESTARTS)
+            descent = solver(objective, theta[rest])
             theta[rest], solved[rest] = descent.values, descent.converged
         self.theta[rows] = np.clip(theta, *self.bounds)
         return solved
 
-    def run(self, excess: Excess) -> ProfilePoints:
+    def run(self, excess: Excess, solver: Solver) -> ProfilePoints:
         self._draw_in(excess)
         rows, count = self.varying, len(self.goal)
         found = ProfilePoints(self.best.copy(), np.zeros(count), self.best.copy(), np.ones(count, dtype=bool))
@@ -103,7 +107,7 @@ class _Search:
         for _ in range(_ROUNDS):
             if not len(rows):
                 break
-            solved, theta, goal = self._solve(excess, rows), self.theta[rows], self.goal[rows]
+            solved, theta, goal = self._solve(excess, solver, rows), self.theta[rows], self.goal[rows]
             values, rise = self.quantity(theta, self.which[rows])[0], excess(theta)[0]
             ratio = np.sqrt(rise.clip(1e-12, 1e12)) / np.abs(goal)
             easing = np.exp((self.stiffness[rows] * (1 - ratio**2)).clip(-30, 30))  # the multiplier over c
@@ -126,8 +130,16 @@ def profile(
     heights: Array,
     minimum: tuple[Array, Array],
     bounds: tuple[Array, Array],
+    solver: Solver | None = None,
 ) -> ProfilePoints:
-    """Profile the quantities `indices` about the `minimum`, which is its place and covariance."""
+    """Profile the quantities `indices` about the `minimum`, which is its place and covariance.
+
+    The default `solver` is BFGS with measured Hessians, which suits few parameters.
+    """
+
+    def with_hessians(objective: Objective, starts: Array) -> Descent:
+        return minimise(objective, starts, *bounds, restarts=_RESTARTS)
+
     which, goal = (grid.ravel() for grid in np.meshgrid(indices, heights, indexing="ij"))
-    found = _Search(quantity, which, goal, minimum, bounds).run(excess)
+    found = _Search(quantity, which, goal, minimum, bounds).run(excess, solver or with_hessians)
     return ProfilePoints(*(field.reshape(len(indices), -1) for field in vars(found).values()))
