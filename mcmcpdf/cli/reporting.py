@@ -50,8 +50,10 @@ def report(
         from mcmcpdf.output.page.writing import check_destination, write_page
         from mcmcpdf.output.report.contents import sections
         from mcmcpdf.output.report.subject import Subject
+        from mcmcpdf.output.report.updated import UpdateReport
+        from mcmcpdf.studies.loading import load
         from mcmcpdf.studies.published.pdf_set import LhapdfSet
-        from mcmcpdf.studies.result import load
+        from mcmcpdf.studies.result import Result
 
         runs, sets = [load(each) for each in folders], [LhapdfSet(each) for each in lhapdf or ()]
         names = [*run_labels(folders), *(f"{each.name} ({each.error_type})" for each in sets)]
@@ -59,10 +61,20 @@ def report(
         result, *others = runs
         path = output or result.stored.path.with_name("report.html")
         check_destination(path, [*(each.stored.path for each in runs), *(each.folder for each in sets)])
-        overlaid = dict(zip(names, others, strict=False)), dict(zip(names[len(others) :], sets, strict=True))
-        write_page(
-            name, sections(Subject(name, result, *overlaid, q2, interval, x_range, ratio_range)), path, paint
-        )
+        by_name = dict(zip(names, others, strict=False))
+        overlaid = dict(zip(names[len(others) :], sets, strict=True))
+        if isinstance(result, Result):
+            fits = {key: each for key, each in by_name.items() if isinstance(each, Result)}
+            if len(fits) < len(others):
+                raise InputError(
+                    "name a profiled or reweighted set first, and then the fits to overlay on it"
+                )
+            page = sections(Subject(name, result, fits, overlaid, q2, interval, x_range, ratio_range))
+        else:
+            page = UpdateReport(
+                result, {**by_name, **overlaid}, q2, interval, x_range, ratio_range
+            ).sections()
+        write_page(name, page, path, paint)
     print(f"Wrote {path}")
     if not result.verdict.converged:
         typer.echo("The run failed its checks; the report says why.", err=True)

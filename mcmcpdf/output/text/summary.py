@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from mcmcpdf.analysis import enough_replicas, interval
-from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.output.table import Table, bracketed, paragraphs, plus_minus
 from mcmcpdf.output.text.breakdown import breakdown_table, sets_json
 from mcmcpdf.output.text.fit import minima_of, minimum_json
@@ -16,7 +15,6 @@ from mcmcpdf.output.text.pdfs import pdf_table, pdfs_json
 from mcmcpdf.output.text.priors import constraint_notes, reach_json, reach_notes
 from mcmcpdf.output.text.variations import variation_table, variations_json
 from mcmcpdf.store import StoredResult
-from mcmcpdf.studies.breakdown import chi2_by_set
 from mcmcpdf.studies.goodness import allowances, breakdown_of_run, goodness_of_run, posterior_of
 from mcmcpdf.studies.headline import FEW_PARAMETERS, listed_parameters, named_parameters
 from mcmcpdf.studies.pdf_summary import pdfs_of_run
@@ -24,10 +22,6 @@ from mcmcpdf.studies.prior_influence import constrained_by_prior
 from mcmcpdf.studies.variations.bands import stored_variations
 
 _SLOWEST = 5  # of many quantities, those whose mixing the terminal shows
-
-
-def prediction_text(posterior: Posterior) -> str:
-    return str(breakdown_table(chi2_by_set(posterior, posterior.start), "χ² at the card's start values"))
 
 
 def summary_text(result: StoredResult) -> str:
