@@ -9,6 +9,7 @@ from mcmcpdf.analysis.verdict import Flaw
 
 FIRST_DRAWS = 200
 
+_AIM = 0.9  # of the draws asked for: a further round costs less than their whole margin would
 _MOST_GROWTH = 4.0  # An estimate from far too few draws is rough.
 # The least growth rises with each failed round, so that all rounds' checks cost a few times the last one's.
 _LEAST_GROWTH_STEP, _LEAST_GROWTH_LIMIT = 0.05, 1.5
@@ -19,10 +20,10 @@ _IMPROVEMENT = 0.75
 
 
 def next_draws(history: Sequence[tuple[int, int]]) -> float:
-    """What the last verdict asked for, within limits."""
+    """Nearly what the last verdict asked for, within limits."""
     draws, needed = history[-1]
     least = min(1 + _LEAST_GROWTH_STEP * len(history), _LEAST_GROWTH_LIMIT)
-    return min(max(needed, least * draws), _MOST_GROWTH * draws)
+    return min(max(_AIM * needed, least * draws), _MOST_GROWTH * draws)
 
 
 def stall(history: Sequence[tuple[int, int]]) -> Flaw | None:

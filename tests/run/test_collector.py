@@ -107,7 +107,8 @@ def last_round(needed):
 
 
 def test_slow_chains_get_their_draws_and_wandering_ones_are_given_up():
-    assert last_round(lambda draws: 500_000) == (500_000, False)
+    draws, gave_up = last_round(lambda draws: 500_000)
+    assert not gave_up and 500_000 <= draws < 700_000
     assert last_round(lambda draws: 150 * draws) == (3200, True)
     draws, gave_up = last_round(lambda draws: 2 * draws)
     assert gave_up and 10_000 < draws < 30_000
