@@ -25,7 +25,7 @@ _FORMS: dict[type[InputPdfs], type[Form]] = {
 }
 
 LOWEST_RATIO = -0.5  # of d̄/ū; at -1, ū and d̄ would be infinite
-_RATIO_X = np.linspace(0.02, 0.98, 25) ** 2  # where it is checked, whatever the nodes are
+_RATIO_X = np.linspace(1e-4, 0.98, 25) ** 2  # where it is checked, whatever the nodes are
 
 
 class Terms(NamedTuple):
