@@ -1,5 +1,6 @@
 """The posterior density of a run card, for batches of parameter vectors."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any, Self
@@ -124,6 +125,11 @@ class Posterior:
             self.errors, near.predictions[0], near.residuals[0], for_sampling=centre is not None
         )
 
+    @cached_property
+    def _near_centre(self) -> Callable[[Array], tuple[Array, Array]]:
+        assert self.state.centre is not None
+        return self.predictor.near(self.state.centre)
+
     def _batch(self, theta: ArrayLike) -> Array:
         theta = np.atleast_2d(np.asarray(theta, dtype=np.float64))
         if theta.ndim != 2 or theta.shape[1] != len(self.names):
@@ -140,7 +146,10 @@ class Posterior:
             theta = np.where(inside[:, None], theta, self.start)
         with np.errstate(all="ignore"):
             for rows in chunks(len(theta)):
-                predictions, allowed, pull_back = self.predictor.evaluate(theta[rows])
+                if with_gradient or self.state.centre is None:
+                    predictions, allowed, pull_back = self.predictor.evaluate(theta[rows])
+                else:
+                    predictions, allowed = self._near_centre(theta[rows])
                 allowed &= np.vecdot(predictions, predictions) < 1e60
                 predictions[~allowed] = self.data.values
                 inside[rows] &= allowed

@@ -11,6 +11,7 @@ from mcmcpdf.model.pdfs.form import LinearCoefficients
 from mcmcpdf.model.pdfs.parametrisation import Parametrisation
 from mcmcpdf.records import record
 from mcmcpdf.theory import Operator
+from mcmcpdf.theory.operator.centred import CentredOperator
 
 _OBSERVABLE_TOLERANCE = 1e-8
 _WORTH_COMPRESSING = 4000  # rows
@@ -59,6 +60,16 @@ class Predictor:
             return gradient
 
         return predictions, allowed, pull_back
+
+    def near(self, centre: Array) -> Callable[[Array], tuple[Array, Array]]:
+        """A faster `evaluate` without the pull-back, for theta near `centre`; see CentredOperator."""
+        operator = CentredOperator(self.basis.operator, self.parametrisation.node_values(centre[None])[0][0])
+
+        def evaluate(theta: Array) -> tuple[Array, Array]:
+            values, allowed, _ = self.parametrisation.node_values(theta)
+            return operator(values, theta[:, self.theory_columns]), allowed
+
+        return evaluate
 
     def __call__(self, theta: Array) -> Array:
         """Predictions for any number of rows. Very many go through a basis made for them."""
