@@ -39,14 +39,16 @@ def _without_checks(schema: Any) -> Any:
     if kind == "model":  # pydantic would reuse the class's own validator
         build = partial(_construct, schema["cls"])
         return core_schema.no_info_after_validator_function(build, copy["schema"], ref=schema.get("ref"))
+    if kind == "model-fields" and "extras_schema" in copy:  # This was in the class's configuration.
+        copy["extra_behavior"] = "allow"
     if kind == "function-after":
         copy["function"] = copy["function"] | {"function": partial(_tolerant, copy["function"]["function"])}
     return copy
 
 
 def _construct(cls: Any, validated: tuple[dict[str, Any], Any, set[str]]) -> Any:
-    fields, _, given = validated
-    return cls.model_construct(given, **fields)
+    fields, extra, given = validated
+    return cls.model_construct(given, **fields, **extra or {})
 
 
 def _tolerant(check: Callable[..., Any], value: Any, *info: Any) -> Any:

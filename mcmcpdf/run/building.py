@@ -77,13 +77,15 @@ def accurate_at(session: Session, key: str, posterior: Posterior, theta: Array) 
 
 def fit_posterior(session: Session, posterior: Posterior, label: str = "") -> tuple[Posterior, "Fit"]:
     """The fit, repeated with a better basis if it ends where the first one does not hold."""
-    from mcmcpdf.fitting.minima import find_fit
-    from mcmcpdf.fitting.refinement import minima_of
+    from mcmcpdf.fitting.minima import find_fit, minima_of, refit
 
-    fit = session.remember(f"fit{label}", partial(find_fit, posterior))
+    def watch(chi2: float, tasks: int) -> None:
+        session.progress.foresee(tasks, f"best χ² {chi2:.2f}")
+
+    fit = session.remember(f"fit{label}", partial(find_fit, posterior, watch=watch))
     better = accurate_at(session, f"basis-of-fit{label}", posterior, minima_of(fit))
     if better is not posterior:
-        fit = session.remember(f"refit{label}", partial(find_fit, better, earlier=fit))
+        fit = session.remember(f"refit{label}", partial(refit, better, minima_of(fit)))
     return better, fit
 
 

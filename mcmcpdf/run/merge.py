@@ -8,6 +8,7 @@ from pathlib import Path
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.compare import NOT_OF_THE_MODEL, matches
 from mcmcpdf.errors import InputError
+from mcmcpdf.fitting.replicas import Replicas
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.building import card_job
 from mcmcpdf.run.collector import check_merged
@@ -16,7 +17,7 @@ from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room
 from mcmcpdf.store.chains import ChainTable, Piece
 from mcmcpdf.store.job import Job
-from mcmcpdf.store.result import ReplicaTable, StoredResult, open_result
+from mcmcpdf.store.result import StoredResult, open_result
 from mcmcpdf.store.writer import Contents, write_result
 
 _DRAWS_PER_PIECE = 500_000
@@ -119,6 +120,6 @@ def _joined_chains(results: Sequence[StoredResult]) -> ChainTable:
     return ChainTable(results[0].names, tuple(pieces), range(count), min(len(p.draws) for p in pieces))
 
 
-def _joined_replicas(results: Sequence[StoredResult]) -> ReplicaTable | None:
+def _joined_replicas(results: Sequence[StoredResult]) -> Replicas | None:
     tables = [result.replicas for result in results if result.replicas]
-    return ReplicaTable.joined(tables, tables[0].centre) if tables else None
+    return Replicas.joined(tables, tables[0].centre) if tables else None

@@ -1,15 +1,12 @@
 """The phases of a network card, which has replicas and no chains."""
 
-import math
-from functools import partial
-
-from mcmcpdf.fitting.network_replicas import NETWORK_BLOCK, network_centre, train_replicas
+from mcmcpdf.fitting.network_replicas import all_networks, network_centre
+from mcmcpdf.fitting.replicas import Replicas
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.collector import check_networks
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.job import Job
-from mcmcpdf.store.result import ReplicaTable
 from mcmcpdf.store.writer import Contents, write_result
 
 
@@ -18,19 +15,14 @@ def run_networks(session: Session, folder: Folder, posterior: Posterior) -> None
     count = posterior.card.replicas.count
     centre = session.remember("fit", lambda _: network_centre(posterior), saved=False)
     with session.phase("replicas", unit="blocks") as map:
-        blocks = list(
-            map(partial(train_replicas, posterior, centre), range(math.ceil(count / NETWORK_BLOCK)))
-        )
+        replicas = all_networks(posterior, centre, count, map=map)
     with session.phase("collecting", saved=False):
-        replicas = ReplicaTable.joined(blocks, centre, count)
         contents = network_contents(posterior, replicas, folder.job, (posterior.card.seed,))
         write_result(folder.result, contents, session.pool.together)
     session.progress.finish()
 
 
-def network_contents(
-    posterior: Posterior, replicas: ReplicaTable, job: Job, seeds: tuple[int, ...]
-) -> Contents:
+def network_contents(posterior: Posterior, replicas: Replicas, job: Job, seeds: tuple[int, ...]) -> Contents:
     """The result, with the card's χ² of the replicas' mean prediction as the record `mean_chi2`."""
     good = replicas.converged
     mean = posterior.predictions(replicas.theta[good] if good.any() else replicas.centre).mean(axis=0)[None]

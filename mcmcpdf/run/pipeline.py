@@ -1,6 +1,5 @@
 """The `run` command: data, model, fit, chains, replicas, result. Each phase resumes from its checkpoints."""
 
-import math
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ from mcmcpdf.errors import InputError
 from mcmcpdf.fitting.chains import tune
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.refinement import likely_points
-from mcmcpdf.fitting.replicas import REPLICA_BLOCK, fit_centre, fit_replicas
+from mcmcpdf.fitting.replicas import REPLICA_BLOCK, Replicas, all_replicas, task_size
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior, read_data
 from mcmcpdf.run.former_defaults import as_started
@@ -20,7 +19,7 @@ from mcmcpdf.run.resources import require_room_for_card
 from mcmcpdf.run.rounds import FIRST_DRAWS
 from mcmcpdf.run.sampling import Sampling
 from mcmcpdf.store.folder import Folder
-from mcmcpdf.store.result import RESULT_NAME, ReplicaTable, open_result
+from mcmcpdf.store.result import RESULT_NAME, open_result
 from mcmcpdf.store.status import DONE, Status, read_status, write_status
 from mcmcpdf.store.writer import Contents, write_result
 
@@ -51,7 +50,7 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
     fit = replace(fit, runaway_in_warm_up=sampler.tuning.runaway)
     posterior = accurate_at(session, "basis-of-chains", posterior, likely_points(posterior, fit, sampler))
     chains, checks = Sampling(session, folder, posterior, fit, sampler, target_ess, earlier_draws).run()
-    replicas = _fit_replicas(session, posterior, fit)
+    replicas = _fit_replicas(session, folder, posterior, fit)
     with session.phase("collecting", saved=False):
         contents = Contents(
             card=card,
@@ -78,10 +77,11 @@ def _earlier_result(folder: Folder, target_ess: float | None) -> tuple[bool, int
         return False, 0
 
 
-def _fit_replicas(session: Session, posterior: Posterior, fit: Fit) -> ReplicaTable | None:
+def _fit_replicas(session: Session, folder: Folder, posterior: Posterior, fit: Fit) -> Replicas | None:
     count = posterior.card.replicas.count
     if not count:
         return None
-    with session.phase("replicas", unit="blocks") as map:
-        blocks = list(map(partial(fit_replicas, posterior, fit), range(math.ceil(count / REPLICA_BLOCK))))
-        return ReplicaTable.joined(blocks, fit_centre(posterior, fit), count)
+    # Saved tasks are known by their number alone, so each size has its own key, and whole blocks go on so.
+    size = REPLICA_BLOCK if (folder.checkpoints / "replicas").exists() else task_size(posterior)
+    with session.phase("replicas", key=None if size == REPLICA_BLOCK else f"replicas-by-{size}") as map:
+        return all_replicas(posterior, fit, count, size, map)

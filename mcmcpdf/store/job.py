@@ -10,6 +10,8 @@ from mcmcpdf.card.compare import changes, flatten, in_words
 from mcmcpdf.errors import InputError
 from mcmcpdf.records import digest
 
+_READ_ANEW = " (in its files or cuts, or because this release corrects how it is read: see the changelog)"
+
 
 @dataclass(frozen=True, eq=False)
 class Job:
@@ -64,10 +66,15 @@ class Job:
 
     def changes_from(self, earlier: "Job") -> str:
         """In words, what keeps this job from continuing `earlier`. Empty if nothing does."""
-        settings = self.settings | self.format_1_hashes() if earlier.version == 1 else self.settings
+        former = self.format_1_hashes() if earlier.version == 1 else {}
         found = [
             str(change._replace(key=self.labels.get(change.key, change.key)))
-            for change in changes(earlier.settings, settings)
+            + (
+                _READ_ANEW
+                if change.key in former and change.key.endswith(".points") and change.before
+                else ""
+            )
+            for change in changes(earlier.settings, self.settings | former)
             if not self._is_new_key(change.key, earlier)
         ]
         for name, target in self.targets.items():

@@ -1,8 +1,7 @@
 """Reading result.h5. Nothing is loaded before it is asked for."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -20,6 +19,7 @@ from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.card.stored import stored_card
 from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError
+from mcmcpdf.fitting.replicas import Replicas
 from mcmcpdf.records import UnknownRecord, record, unpack
 from mcmcpdf.store.chains import parameter_column, stat_column
 from mcmcpdf.store.job import Job
@@ -27,31 +27,11 @@ from mcmcpdf.upgrade import FORMAT_VERSION
 
 if TYPE_CHECKING:  # A record's module is imported when the record is read.
     from mcmcpdf.fitting.minima import Fit
-    from mcmcpdf.fitting.replicas import Replicas
     from mcmcpdf.model.posterior import PosteriorState
 
+ReplicaTable = Replicas
 RESULT_NAME = "result.h5"
 CUT_PREFIX = "warmup_"  # ArviZ's name for draws that precede the posterior's
-
-
-@dataclass(frozen=True, eq=False)
-class ReplicaTable:
-    """Every replica's fit, also those that failed: select with `converged`."""
-
-    theta: Array
-    chi2: Array
-    converged: Array
-    attempts: Array
-    centre: Array  # the same kind of fit, to the real data
-
-    @classmethod
-    def joined(
-        cls, parts: "Sequence[Replicas | ReplicaTable]", centre: Array, count: int | None = None
-    ) -> Self:
-        """The first `count` rows of several tables, or of blocks with the same fields."""
-        fields = ("theta", "chi2", "converged", "attempts")
-        columns = (np.concatenate([getattr(part, name) for part in parts])[:count] for name in fields)
-        return cls(**dict(zip(fields, columns, strict=True)), centre=centre)
 
 
 @record
@@ -166,12 +146,12 @@ class StoredResult:
         return self.checks.basis_error
 
     @cached_property
-    def replicas(self) -> ReplicaTable | None:
+    def replicas(self) -> Replicas | None:
         """None for a run without replicas."""
         if "replicas" not in self._file:
             return None
         stats = self._file["replica_stats"]
-        return ReplicaTable(
+        return Replicas(
             theta=np.stack([self._file["replicas"][name][()] for name in self.names], axis=-1),
             chi2=stats["chi2"][()],
             converged=stats["converged"][()].astype(bool),

@@ -19,6 +19,8 @@ class Status(NamedTuple):
     total: int = 0
     unit: str = "tasks"
     seconds_left: float | None = None
+    at_most: bool = False  # whether the phase may end before its total
+    note: str = ""
 
 
 def write_status(checkpoints: Path, status: Status) -> None:

@@ -18,10 +18,11 @@ from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.files.atomic import atomic
+from mcmcpdf.fitting.replicas import Replicas
 from mcmcpdf.store.chains import ChainTable
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.netcdf import add_dimension, add_record, add_variable, reserve_variable
-from mcmcpdf.store.result import CUT_PREFIX, Checks, ReplicaTable
+from mcmcpdf.store.result import CUT_PREFIX, Checks
 from mcmcpdf.upgrade import FORMAT_VERSION
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Contents:
     seeds: tuple[int, ...]
     target_ess: float | None
     chains: ChainTable | None
-    replicas: ReplicaTable | None
+    replicas: Replicas | None
     checks: Checks
     records: dict[str, Any]
 
@@ -134,7 +135,7 @@ def _add_diagnostics(group: h5py.Group, estimates: dict[str, Estimate]) -> None:
             add_variable(group, field, ("quantity",), np.array([vars(e)[field] for e in estimates.values()]))
 
 
-def _add_replicas(file: h5py.File, names: tuple[str, ...], replicas: ReplicaTable) -> None:
+def _add_replicas(file: h5py.File, names: tuple[str, ...], replicas: Replicas) -> None:
     values, stats = (file.create_group(name, track_order=True) for name in ("replicas", "replica_stats"))
     for group in (values, stats):
         add_dimension(group, "replica", np.arange(len(replicas.theta)))

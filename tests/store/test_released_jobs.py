@@ -128,4 +128,4 @@ def test_changed_data_are_still_noticed(jobs):
     (jobs / "changed.csv").write_text((jobs / "tiny.csv").read_text().replace("0.7322", "0.7323"))
     (jobs / "changed.yaml").write_text((jobs / "modes.yaml").read_text().replace("tiny.csv", "changed.csv"))
     refused = run("run", "changed.yaml", "-o", "modes", cwd=jobs)
-    assert "different job: the content of data set changed changed." in messages(refused)[0]
+    assert "different job: the content of data set changed changed (" in messages(refused)[0]

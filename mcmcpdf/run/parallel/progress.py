@@ -23,6 +23,7 @@ class Progress:
         self.on_status: Callable[[Status], None] | None = None
         self._name, self._unit = "starting", ""
         self._done = self._done_before = self._total = 0
+        self._foreseen, self._note = 0, ""
         self._job_start = self._start = self._next_update = time.monotonic()
         self._next_line = self._start + _LINE_SECONDS
         self._bar: Any = None
@@ -31,6 +32,7 @@ class Progress:
     def phase(self, name: str, unit: str, total: int) -> Iterator[None]:
         self._name, self._unit, self._total = name, unit, total
         self._done = self._done_before = 0
+        self._foreseen, self._note = 0, ""
         self._start = self._next_update = time.monotonic()
         try:
             self.tick()
@@ -48,6 +50,11 @@ class Progress:
 
     def expect(self, amount: int) -> None:
         self._total += amount
+        self._foreseen = max(self._foreseen - amount, 0)
+
+    def foresee(self, amount: int, note: str) -> None:
+        """Count at most so much work that has not been handed out yet, and show a note beside it."""
+        self._foreseen, self._note = amount, note
 
     def skip(self, amount: int) -> None:
         """Count work that an earlier job did."""
@@ -66,9 +73,10 @@ class Progress:
         if now < self._next_update:
             return
         self._next_update = now + _UPDATE_SECONDS
-        done_here, remaining = self._done - self._done_before, max(self._total - self._done, 0)
+        total = self._total + self._foreseen
+        done_here, remaining = self._done - self._done_before, max(total - self._done, 0)
         left = (now - self._start) * remaining / done_here if done_here else None
-        status = Status(self._name, self._done, self._total, self._unit, left)
+        status = Status(self._name, self._done, total, self._unit, left, bool(self._foreseen), self._note)
         if self.on_status:
             self.on_status(status)
         if now > self._start + _UPDATE_SECONDS:
@@ -89,8 +97,13 @@ def line_of(status: Status) -> str:
     """A status as a line of a log, or as the text beside a bar."""
     if not status.total:
         return status.phase
-    left = "" if status.seconds_left is None else f", {timedelta(seconds=round(status.seconds_left))} left"
-    return f"{status.phase}: {status.done:,} of {status.total:,} {status.unit}{left}"
+    limit, note = "at most " * status.at_most, status.note and f", {status.note}"
+    left = (
+        ""
+        if status.seconds_left is None
+        else f", {limit}{timedelta(seconds=round(status.seconds_left))} left"
+    )
+    return f"{status.phase}: {status.done:,} of {limit}{status.total:,} {status.unit}{left}{note}"
 
 
 def _start_bar() -> Any:

@@ -60,14 +60,15 @@ class Session:
         unit: str = "tasks",
         total: int | None = None,
         this_code_only: bool = False,
+        key: str | None = None,
     ) -> Iterator["Map"]:
         """A `map` over the workers, which returns a list.
 
-        With a folder and `saved`, results must suit `pack`. They are kept under the phase's name, the number
-        of the call and the task's index, so a resumed job must make the same calls, or ones with more tasks.
+        With a folder and `saved`, results must suit `pack`. They are kept under `key`, by default `name`,
+        the call's number and the task's index, so a resumed job must make the same calls, or longer ones.
         Given a `total`, tasks count their own progress towards it with `pool.link.report`.
         """
-        journal = self._begin().journal(name, this_code_only) if saved and self._folder else None
+        journal = self._begin().journal(key or name, this_code_only) if saved and self._folder else None
         if self._timings:
             self._timings.enter(name)
         with self.progress.phase(name, unit, total or 0), journal or contextlib.nullcontext():
