@@ -35,6 +35,7 @@ LASTING = {
     "thermalisation": "analysis.thermalisation:Thermalisation",
     "truth": "studies.closure.pseudo_data:Truth",
     "variation": "theory.operator.variation:Variation",
+    "varied_fit": "studies.variations.fits:VariedFit",
     "verdict": "analysis.verdict:Verdict",
     "walls": "model.prior.positivity:Walls",
 }

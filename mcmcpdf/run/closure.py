@@ -8,9 +8,11 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from mcmcpdf.arrays import Array, Map
+from mcmcpdf.arrays import Map
 from mcmcpdf.card import Card
 from mcmcpdf.card.compare import card_settings, content
+from mcmcpdf.data.lhapdf.files import find_set, info_path, member_path
+from mcmcpdf.data.lhapdf.grid_set import GridSet
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import digest, format_1_digest
@@ -20,38 +22,41 @@ from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store import open_result
 from mcmcpdf.store.folder import checkpoint_folders, closure_files
 from mcmcpdf.store.job import Job
+from mcmcpdf.store.result import RESULT_NAME
 from mcmcpdf.studies.closure.experiments import (
     Closure,
     Preparation,
     best_fit,
     check_plan,
-    prepare,
+    preparation,
     run_experiments,
 )
 from mcmcpdf.studies.closure.plan import Plan
+from mcmcpdf.studies.closure.truth import CardPdfs, PublishedPdfs, Source
 
 
 def run_closure(
     session: Session, card: Card, output: Path, plan: Plan, truth: str = "fit", overwrite: bool = False
 ) -> Closure:
-    """`truth` is `fit`, `start`, or the folder of a run of any card, whose best fit is taken."""
+    """`truth` is `fit`, `start`, the folder of a run, whose best fit is taken, or an LHAPDF set."""
     card = card if overwrite else as_started(card, output)
     plan = plan.completed(card)
     data = read_data(session, card)
     job = _with_plan(card_job("closure", card, data), plan).with_settings({"truth": truth})
-    other = None
+    source: Source | None = None
     if truth not in ("fit", "start"):
-        job, other = _run_truth(session, job, Path(truth))
+        is_run = Path(truth).suffix == ".h5" or (Path(truth) / RESULT_NAME).exists()
+        job, source = _run_truth(session, job, Path(truth)) if is_run else _set_truth(session, job, truth)
     posterior = build_posterior(session, card, data)
     check_plan(posterior, plan)
     session.use_folder(output, job, overwrite)
     if (earlier := closure_files(output)) and not overwrite and not checkpoint_folders(output):
         raise InputError(f"{earlier[0]} exists. Choose another folder, or replace it with --overwrite.")
     posterior = Posterior(card, data, session.remember("operator", lambda _: posterior.state, saved=False))
-    source, theta = other or (posterior, posterior.start)
-    if truth == "fit":
-        theta = session.remember("truth", partial(best_fit, posterior))
-    shared = _prepared(session, partial(prepare, posterior, plan, source, theta), "posterior" in plan.methods)
+    if source is None:
+        theta = session.remember("truth", partial(best_fit, posterior)) if truth == "fit" else posterior.start
+        source = CardPdfs(posterior, theta)
+    shared = _prepared(session, partial(preparation, posterior, plan, source), "posterior" in plan.methods)
     with session.phase("experiments", unit="experiments") as map:
         found = run_experiments(posterior, plan, shared, map)
     session.progress.finish()
@@ -64,10 +69,8 @@ def _with_plan(job: Job, plan: Plan) -> Job:
     return replace(job.with_settings(options, defaults), targets={"experiments": plan.experiments})
 
 
-def _run_truth(session: Session, job: Job, folder: Path) -> tuple[Job, tuple[Posterior, Array]]:
-    """The job with this truth, and the run's posterior and best parameters."""
-    if not folder.exists():
-        raise InputError(f"the truth {str(folder)!r} is neither `fit`, `start` nor the folder of a run")
+def _run_truth(session: Session, job: Job, folder: Path) -> tuple[Job, Source]:
+    """The job with this truth, and the run's best fit."""
     with open_result(folder) as result:
         session.inputs.append(result.path)
         theta = result.best_parameters
@@ -77,7 +80,22 @@ def _run_truth(session: Session, job: Job, folder: Path) -> tuple[Job, tuple[Pos
         with_truth = replace(
             job.with_settings({"truth": identity}), format_1_hashes=lambda: job.format_1_hashes() | former
         )
-        return with_truth, (Posterior(result.card, result.data, result.state), theta)
+        return with_truth, CardPdfs(Posterior(result.card, result.data, result.state), theta)
+
+
+def _set_truth(session: Session, job: Job, location: str) -> tuple[Job, Source]:
+    """The job with this truth, and the set's central member."""
+    try:
+        folder = find_set(location)
+    except InputError as error:
+        raise InputError(
+            f"the truth is neither `fit`, `start` nor the folder of a finished run; {error}"
+        ) from None
+    pdf_set = GridSet(folder, member=0)
+    session.inputs += [info_path(folder), member_path(folder, 0)]
+    member = pdf_set.members[0]
+    identity = content(digest([member.x, member.q, member.flavours, member.values]))
+    return job.with_settings({"truth": identity}), PublishedPdfs(pdf_set)
 
 
 def _prepared(session: Session, prepare: Callable[[Map], Preparation], samples: bool) -> Preparation:

@@ -71,7 +71,12 @@ def merge_runs(session: Session, sources: Sequence[Path], output: Path, overwrit
             chains=chains,
             replicas=replicas,
             checks=checks,
-            records={"data": best.data, "state": best.state, "fit": best.fit},
+            records={
+                "data": best.data,
+                "state": best.state,
+                "fit": best.fit,
+                "variations": best.record("variations") or (),
+            },
         )
         folder.begin()
         write_result(folder.result, contents, session.pool.together)

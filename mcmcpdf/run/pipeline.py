@@ -18,10 +18,12 @@ from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room_for_card
 from mcmcpdf.run.rounds import FIRST_DRAWS
 from mcmcpdf.run.sampling import Sampling
+from mcmcpdf.run.variations import fit_variations, holds_variations, read_variations
 from mcmcpdf.store.folder import Folder
 from mcmcpdf.store.result import RESULT_NAME, open_result
 from mcmcpdf.store.status import DONE, Status, read_status, write_status
 from mcmcpdf.store.writer import Contents, write_result
+from mcmcpdf.studies.variations.fits import Request
 
 
 def run_card(session: Session, card: Card, output: Path, target_ess: float | None, overwrite: bool) -> None:
@@ -33,8 +35,9 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
     if not (output / RESULT_NAME).exists():  # Otherwise there may be nothing left to do.
         require_room_for_card(output, card, draws)
     data = read_data(session, card)
+    variations = read_variations(session, card, data)
     folder = session.use_folder(output, card_job("run", card, data), overwrite)
-    finished, earlier_draws = (False, 0) if overwrite else _earlier_result(folder, target_ess)
+    finished, earlier_draws = (False, 0) if overwrite else _earlier_result(folder, target_ess, variations)
     if finished:
         if read_status(folder.checkpoints) != Status(DONE):  # The last job was killed as it left.
             write_status(folder.checkpoints, Status(DONE))
@@ -46,6 +49,7 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
         run_networks(session, folder, posterior)
         return
     posterior, fit = fit_posterior(session, posterior)
+    varied = fit_variations(session, posterior, fit, variations)
     sampler = session.remember("warm-up", partial(tune, posterior, fit))
     fit = replace(fit, runaway_in_warm_up=sampler.tuning.runaway)
     posterior = accurate_at(session, "basis-of-chains", posterior, likely_points(posterior, fit, sampler))
@@ -61,18 +65,18 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
             chains=chains,
             replicas=replicas,
             checks=checks,
-            records={"data": data, "state": posterior.state, "fit": fit},
+            records={"data": data, "state": posterior.state, "fit": fit, "variations": varied},
         )
         write_result(folder.result, contents, session.pool.together)
     session.progress.finish()
 
 
-def _earlier_result(folder: Folder, target_ess: float | None) -> tuple[bool, int]:
+def _earlier_result(folder: Folder, target_ess: float | None, variations: list[Request]) -> tuple[bool, int]:
     """Whether the folder's result is what this job would write, and its draws per chain."""
     try:
         with open_result(folder.path) as result:
             reached = (result.job.targets, result.target_ess) == (folder.job.targets, target_ess)
-            return reached, result.cut + result.draws
+            return reached and holds_variations(result, variations), result.cut + result.draws
     except InputError:
         return False, 0
 
