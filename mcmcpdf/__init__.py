@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from mcmcpdf.studies.ensemble import Ensemble as Ensemble
     from mcmcpdf.studies.loading import load as load
     from mcmcpdf.studies.methods.comparison import Comparison as Comparison
+    from mcmcpdf.studies.published.bare_grids import predict_grid as predict_grid
     from mcmcpdf.studies.published.pdf_set import LhapdfSet as LhapdfSet
+    from mcmcpdf.studies.published.updated_set import UpdatedSet as UpdatedSet
     from mcmcpdf.studies.result import Result as Result
     from mcmcpdf.studies.reweighting import reweight as reweight
 
@@ -30,12 +32,14 @@ _MODULES = {
     "Plan": "studies.closure.plan",
     "Posterior": "fitting.from_card",
     "Result": "studies.result",
+    "UpdatedSet": "studies.published.updated_set",
     "closure": "studies.closure.experiments",
     "estimate": "analysis",
     "figure": "output.report.contents",
     "interval": "analysis",
     "load": "studies.loading",
     "predictive_check": "studies.agreement",
+    "predict_grid": "studies.published.bare_grids",
     "reweight": "studies.reweighting",
 }
 __all__ = ["InputError"]

@@ -34,6 +34,7 @@ LASTING = {
     "tempered": "inference.smc.tempering:Tempered",
     "thermalisation": "analysis.thermalisation:Thermalisation",
     "truth": "studies.closure.pseudo_data:Truth",
+    "update": "studies.published.update:Update",
     "variation": "theory.operator.variation:Variation",
     "varied_fit": "studies.variations.fits:VariedFit",
     "verdict": "analysis.verdict:Verdict",

@@ -15,6 +15,7 @@ from mcmcpdf.cli import (
     predict,
     reporting,
     running,
+    simulate,
     tension,
 )
 
@@ -57,5 +58,6 @@ app.command()(bayes.reweight)
 app.command()(tension.tension)
 app.command()(reporting.report)
 app.command()(export.export)
+app.command()(simulate.simulate)
 app.command()(download.download)
 app.command()(init.init)

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from mcmcpdf.cli.options import CardFile, Json, Output, Overwrite, RunFolder, TimeLimit, positive, print_json
+from mcmcpdf.cli.options import (
+    CardFile,
+    Json,
+    Output,
+    Overwrite,
+    RunFolder,
+    TimeLimit,
+    json_text,
+    positive,
+    print_json,
+)
 from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.run.parallel.failures import ExitCode
 from mcmcpdf.run.parallel.session import open_session
@@ -30,12 +40,19 @@ def run(
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
-    """Fit, sample, fit replicas and summarise. Resumes or extends DIR, with or without mpirun."""
+    """Fit, sample and summarise, or profile a published set. Resumes or extends DIR, also under mpirun."""
     with open_session(time_limit, preload="mcmcpdf.run.pipeline") as session, in_file(card):
+        from mcmcpdf.card.extending import CardTree
+        from mcmcpdf.card.published import names_a_set
         from mcmcpdf.run.building import read_card
         from mcmcpdf.run.pipeline import run_card
 
-        run_card(session, read_card(session, card, seed, networks=True), output, target_ess, overwrite)
+        if names_a_set(CardTree(card).keys):
+            from mcmcpdf.run.updating import run_update
+
+            run_update(session, card, seed, output, target_ess, overwrite)
+        else:
+            run_card(session, read_card(session, card, seed, networks=True), output, target_ess, overwrite)
         summary(output, json)
 
 
@@ -60,8 +77,13 @@ def summary(folder: RunFolder, json: Json = False) -> None:
     from mcmcpdf.output.text.summary import summary_json, summary_text
     from mcmcpdf.store import open_result
 
-    with open_result(folder) as result:
-        if json:
+    with open_result(folder, updates=True) as result:
+        if result.is_update:
+            from mcmcpdf.output.text.update import update_json, update_text
+            from mcmcpdf.studies.published.updated_set import UpdatedSet
+
+            print(json_text(update_json(UpdatedSet(result))) if json else update_text(UpdatedSet(result)))
+        elif json:
             print_json(summary_json(result))
         else:
             print(summary_text(result))

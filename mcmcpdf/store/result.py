@@ -104,7 +104,7 @@ class StoredResult:
         return self.record("state")
 
     @cached_property
-    def fit(self) -> Any:
+    def fit(self) -> "Fit | None":
         """None for a run that has replicas only."""
         return self.record("fit")
 
