@@ -45,17 +45,23 @@ LASTING = {
 # its draws and warms up afresh. If a field keeps its name but changes its meaning, rename the row.
 WARM_UP = {
     "affine": "inference.transport.layers:Affine",
-    "chart": "inference.mcmc.chart:Chart",
-    "cover": "inference.mcmc.mixture_moves:Cover",
-    "force_fit": "model.surrogate.fit:ForceFit",
+    "exponential": "inference.transport.layers:Exponential",
+    "hmc": "inference.mcmc.hmc:Hmc",
+    "linear_coefficients": "inference.transport.linear:LinearCoefficients",
     "mixture": "inference.mcmc.mixture:Mixture",
-    "sampler": "fitting.chains:Sampler",
+    "mixture_sampler": "inference.mcmc.mixture_moves:MixtureSampler",
+    "mode_sampler": "inference.mcmc.modes:ModeSampler",
+    "on_rows": "inference.transport.transport:OnRows",
+    "partial_centring": "model.surrogate.centring:PartialCentring",
+    "random_walk": "inference.mcmc.metropolis:RandomWalk",
     "skew": "inference.transport.layers:Skew",
     "soft_bounds": "inference.transport.layers:SoftBounds",
     "stretch": "inference.transport.layers:Stretch",
+    "surrogate": "model.surrogate.density:FittedSurrogate",
     "transport": "inference.transport.transport:Transport",
     "triangular": "inference.transport.layers:Triangular",
-    "tuning": "inference.mcmc.chains:Tuning",
+    "tuning": "inference.warm_up.tuning:Tuning",
+    "warmed_up": "fitting.chains:WarmedUp",
 }
 
 RECORDS = LASTING | WARM_UP

@@ -18,19 +18,17 @@ from mcmcpdf.analysis.diagnostics import diagnose
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.cli.options import duration
-from mcmcpdf.fitting.chains import tune
+from mcmcpdf.fitting.chains import sampling_problem, tune
 from mcmcpdf.fitting.from_card import Posterior
 from mcmcpdf.fitting.minima import find_fit
 from mcmcpdf.fitting.network_replicas import network_centre, train_replicas
-from mcmcpdf.inference.mcmc.chains import Tuning, run_chains, start_chains
-from mcmcpdf.inference.warm_up.step_size import with_step
-from mcmcpdf.model.surrogate.fit import fit_force
+from mcmcpdf.inference.mcmc.chains import run_chains
+from mcmcpdf.inference.warm_up.tuning import Tuning, warm_up_again
 from mcmcpdf.output.table import Table
 from mcmcpdf.run.building import card_job, read_data
 from mcmcpdf.run.parallel.failures import report
 from mcmcpdf.run.parallel.session import Session, open_session
 from mcmcpdf.studies.closure.pseudo_data import Fault, fit_near, pseudo_data
-from mcmcpdf.studies.closure.short_chains import borrowed_tuning
 from mcmcpdf.studies.linearised import Directions, linearise
 from mcmcpdf.studies.methods.intervals import Intervals, hessian, of_samples
 from mcmcpdf.studies.quantities import Quantities, is_pdf, set_index, usual_names
@@ -77,7 +75,7 @@ class Cell:
             return network_centre(target)
         start = np.append(truth, target.start[len(truth) :])
         fit = fit_near(target := target.changed(centre=start), start[None])
-        return fit, tune(target, fit, map, charts_only=True).tuning
+        return fit, tune(target, fit, map, maps_only=True).tuning
 
     def experiment(self, shared: Any, index: int) -> Outcome:
         target, found, suspect = self.target(index), {}, ""
@@ -94,20 +92,14 @@ class Cell:
             found = {label: hessian(fit, self.quantities, factor) for label, factor in factors.items()}
             for each in linearise(target, Directions.of_fit(target, fit)).suspects()[:1]:
                 suspect = target.data.sets[each.number].name
-        return found | {self.method: self.sample(target, borrowed_tuning(target, tuning) or tuning)}, suspect
+        return found | {self.method: self.sample(target, tuning)}, suspect
 
     def sample(self, target: Posterior, tuning: Tuning) -> Intervals:
-        """Short chains on a borrowed map. Those that moved in a pilot run give the starts and a new force."""
-        stream = np.random.default_rng([target.card.seed, 1])
-        charts = [with_step(replace(each, refinements=0), STEP_SHARE * each.step) for each in tuning.charts]
-        tuning = Tuning(tuple(charts))
-        pilot = run_chains(target, tuning, start_chains(target, tuning, 2 * CHAINS, stream), PILOT, stream)
-        moving = pilot.theta[np.argsort(-pilot.accepted.sum(axis=1), kind="stable")[: 3 * CHAINS // 2]]
-        if target.set_parameters:
-            force = fit_force(target, moving.reshape(-1, moving.shape[2]))
-            tuning = Tuning(tuple(replace(each, force=force) for each in charts))
-        starts = stream.permutation(moving[:, -1])[:CHAINS]
-        theta = run_chains(target, tuning, starts, PILOT + DRAWS, stream).theta[:, PILOT:]
+        """Short chains, after a brief warm-up from the borrowed maps."""
+        stream, seed = np.random.default_rng([target.card.seed, 1]), np.random.SeedSequence(target.card.seed)
+        sampler = warm_up_again(sampling_problem(target), tuning, seed).sampler
+        starts = sampler.start(target, CHAINS, stream)
+        theta = run_chains(sampler, target, starts, PILOT + DRAWS, stream).theta[:, PILOT:]
         values = self.quantities(theta.reshape(-1, theta.shape[2])[:, : len(target.card.free_names)])
         r_hat = max(diagnose(column.reshape(CHAINS, -1)).r_hat for column in values.T)
         return of_samples(values, r_hat < R_HAT_LIMIT)

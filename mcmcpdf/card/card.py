@@ -15,7 +15,7 @@ from mcmcpdf.card.network import NetworkPdfs
 from mcmcpdf.card.parameters import Parameter, check_usage
 from mcmcpdf.card.pdfs import Pdfs
 from mcmcpdf.card.positivity import MAX_CONSTRAINED_POINTS, Constraints
-from mcmcpdf.card.sampler import ReplicaSettings, SamplerSettings
+from mcmcpdf.card.sampler import MANY_PARAMETERS, SMALL_BLOCK, ReplicaSettings, SamplerSettings
 from mcmcpdf.card.section import Section
 from mcmcpdf.card.theory import TheorySettings
 
@@ -83,6 +83,14 @@ class Card(Section):
                 f"{place}: replicas are drawn from a fixed Gaussian covariance, which the likelihood's "
                 f"error_scales, offsets and outliers do not have; {remedy}"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _choose_block_size(self) -> Self:
+        """Steps in many parameters are dear, so small blocks lose little and keep many ranks busy."""
+        is_flexible = not self.replicas_only and len(self.sampled) > MANY_PARAMETERS
+        if is_flexible and "block_size" not in self.sampler.model_fields_set:
+            self.__dict__["sampler"] = self.sampler.model_copy(update={"block_size": SMALL_BLOCK})
         return self
 
     @model_validator(mode="after")

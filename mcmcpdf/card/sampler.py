@@ -6,6 +6,9 @@ from pydantic import Field
 
 from mcmcpdf.card.section import Section
 
+# The default `block_size` of a card with more than this many parameters.
+MANY_PARAMETERS, SMALL_BLOCK = 30, 16
+
 
 class SamplerSettings(Section):
     """Without `draws`, a run goes on until its checks pass."""

@@ -9,11 +9,11 @@ from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card
 from mcmcpdf.data import Data
 from mcmcpdf.fitting.build import initial_state
-from mcmcpdf.fitting.chains import Sampler
+from mcmcpdf.fitting.chains import WarmedUp
 from mcmcpdf.fitting.minima import Fit, local_fit
 from mcmcpdf.fitting.minima import minima_of as minima_of
 from mcmcpdf.fitting.streams import Stream, generator
-from mcmcpdf.inference.mcmc.chains import start_chains
+from mcmcpdf.inference.transport.transport import far_out
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.predictor import Basis, Predictor, fine_basis
 from mcmcpdf.theory import Operator, build_operator, direct_operator
@@ -47,10 +47,10 @@ def basis_error(posterior: Posterior, theta: Array) -> float:
     return float(np.max(errors))
 
 
-def likely_points(posterior: Posterior, fit: Fit, sampler: Sampler) -> Array:
+def likely_points(posterior: Posterior, fit: Fit, warmed: WarmedUp) -> Array:
     """The minima, and dispersed points that chains with this tuning could well visit."""
-    theta = start_chains(posterior, sampler.tuning, _PROBES, generator(posterior.card.seed, Stream.BASIS))
-    floor = posterior.log_density(fit.values) - len(fit.values) - 10
+    theta = warmed.tuning.sampler.start(posterior, _PROBES, generator(posterior.card.seed, Stream.BASIS))
+    floor = posterior.log_density(fit.values) - far_out(len(fit.values)) / 2
     return np.vstack([minima_of(fit), theta[posterior.log_density(theta) > floor]])
 
 

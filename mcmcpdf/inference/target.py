@@ -1,12 +1,8 @@
 """What the samplers need of a distribution."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from mcmcpdf.arrays import Array
-
-POOR_FORCE = 0.3  # the median error of a stand-in's log density
 
 
 class Target(Protocol):
@@ -19,18 +15,16 @@ class Target(Protocol):
         """(n, d): the gradient of `log_density`."""
 
 
-class Approximation(Protocol):
-    """A record from which a cheap stand-in for a target is made."""
+class SurrogateFit(Protocol):
+    """The stored form of a surrogate: a cheap approximation of a target, which steers proposals.
 
-    def bind(self, target: Any) -> Target: ...
+    Only the target itself ever accepts a proposal, so a poor surrogate costs speed and not accuracy.
+    """
+
+    def bind(self, target: Any) -> Target:
+        """The surrogate as a density."""
 
 
-@dataclass(frozen=True)
-class Problem:
-    """`approximate` fits a cheap stand-in for the target at some points; else HMC uses the gradient."""
-
-    target: Target
-    lower: Array
-    upper: Array
-    approximate: Callable[[Array], Approximation] | None = None
-    improper: bool = False  # Chains would only run further off, so warm-up is brief and nothing is refined.
+def surrogate_of(target: Target, fit: SurrogateFit | None) -> Target:
+    """Without a fit, the target steers its own proposals."""
+    return target if fit is None else fit.bind(target)

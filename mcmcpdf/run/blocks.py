@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.fitting.chains import SEGMENT_DRAWS, Draws, Sampler, sample_segment
+from mcmcpdf.fitting.chains import SEGMENT_DRAWS, Draws, WarmedUp, sample_segment
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.run.parallel.pool import link
 from mcmcpdf.store.chains import Piece, parameter_column, save_piece, stat_column
@@ -26,7 +26,7 @@ class Block:
 
 
 def advance_block(
-    posterior: Posterior, tuning: Sampler, checkpoints: Path, draws: int, block: Block
+    posterior: Posterior, tuning: WarmedUp, checkpoints: Path, draws: int, block: Block
 ) -> list[Piece]:
     """Sound checkpoints that cover the block's first `draws` draws. Gaps and damage are sampled again."""
     saved, pieces, position = list(block.saved), [], 0
@@ -51,7 +51,7 @@ def advance_block(
 
 def _sample_piece(
     posterior: Posterior,
-    tuning: Sampler,
+    tuning: WarmedUp,
     checkpoints: Path,
     block: int,
     start: int,

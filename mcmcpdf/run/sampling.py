@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mcmcpdf.analysis import Flaw
 from mcmcpdf.errors import InputError
-from mcmcpdf.fitting.chains import SEGMENT_DRAWS, Sampler
+from mcmcpdf.fitting.chains import SEGMENT_DRAWS, WarmedUp
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.refinement import basis_error
 from mcmcpdf.model.posterior import Posterior
@@ -39,7 +39,7 @@ class Sampling:
     folder: Folder
     posterior: Posterior
     fit: Fit
-    tuning: Sampler
+    tuning: WarmedUp
     target_ess: float | None
     least: int
 

@@ -1,21 +1,20 @@
 """The evidence Z = ∫ exp(-χ²/2) prior of a posterior, and the weights of its modes."""
 
-from functools import partial
-
 import numpy as np
 
 from mcmcpdf.arrays import Map
 from mcmcpdf.card import Card
 from mcmcpdf.card.parameters import Uniform
 from mcmcpdf.errors import CardError
+from mcmcpdf.fitting.chains import sampling_problem
 from mcmcpdf.fitting.minima import NEGLIGIBLE_WEIGHT, Fit, minima_of
 from mcmcpdf.fitting.streams import Stream, seed_sequence
 from mcmcpdf.inference.smc.reference import Reference
 from mcmcpdf.inference.smc.tempering import Tempered, temper
-from mcmcpdf.inference.warm_up.rounds import Mode, Problem, warm_up
+from mcmcpdf.inference.warm_up.problem import Mode
+from mcmcpdf.inference.warm_up.tuning import warm_up
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.prior.normalised import ProperPrior, allowed_share
-from mcmcpdf.model.surrogate.fit import fit_force
 from mcmcpdf.records import record
 
 _SHARE_ERROR = 0.05  # of ln Z from the prior's normalisation: about what tempering leaves
@@ -72,9 +71,9 @@ def compute_evidence(posterior: Posterior, fit: Fit, map: Map = map) -> Evidence
     target = posterior.changed(centre=fit.values)
     prior = ProperPrior(target.prior, target.lower, target.upper)
     share, share_error = allowed_share(target, prior, seeds[0], map)
-    problem = Problem(target, target.lower, target.upper, partial(fit_force, target))
-    charts = warm_up(problem, _modes(target, fit), "hmc", seeds[2], map, charts_only=True).charts
-    tempered = temper(target, Reference(charts, prior), seeds[3], map)
+    problem = sampling_problem(target)
+    in_maps = warm_up(problem, _modes(target, fit), "hmc", seeds[2], map, maps_only=True).in_maps
+    tempered = temper(target, Reference(in_maps, prior), seeds[3], map)
     checks = {
         "the populations of particles disagree, so even the errors are uncertain": tempered.precise,
         "too little of the prior is allowed to normalise it well; narrow the priors": share_error

@@ -1,12 +1,10 @@
 """Coupling, evolution and observables, folded into an operator on the input PDFs."""
 
-from mcmcpdf.card.flavours import DEFAULT_FLAVOURS as INPUT_FLAVOURS
 from mcmcpdf.theory.build import build_operator, direct_operator
 from mcmcpdf.theory.operator.operator import Operator
 from mcmcpdf.theory.pdfs import alpha_s, evolve, input_nodes, pdf_operator, theory_parameters, thresholds
 
 __all__ = [
-    "INPUT_FLAVOURS",
     "Operator",
     "alpha_s",
     "build_operator",

@@ -62,11 +62,11 @@ def test_hera_has_the_reference_quantiles(shared, draws):
     assert_reference_quantiles(shared, "hera", draws[0])
 
 
-@pytest.mark.parametrize("charts_only", [True, False])
-def test_hera_one_has_the_reference_quantiles_and_the_published_table(shared, charts_only):
+@pytest.mark.parametrize("maps_only", [True, False])
+def test_hera_one_has_the_reference_quantiles_and_the_published_table(shared, maps_only):
     posterior = Posterior.from_card(shared / "cards" / "hera1.yaml")
-    sampler = tune(posterior, find_fit(posterior), charts_only=charts_only)
-    assert (sampler.tuning.cover is None) == charts_only
+    sampler = tune(posterior, find_fit(posterior), maps_only=maps_only)
+    assert (sampler.tuning.mixture is None) == maps_only
     theta, _ = chains(posterior, sampler, 1000)
     assert_reference_quantiles(shared, "hera1", theta)
     published = [(-0.0537, 0.003, 0.0299, -0.0632, 0.0168), (5.9483, 0.12, 0.5037, 5.8952, 0.15)]
@@ -77,12 +77,12 @@ def test_hera_one_has_the_reference_quantiles_and_the_published_table(shared, ch
         assert found.mode == pytest.approx(mode, abs=mode_tolerance)
 
 
-def test_the_cheap_force_follows_the_posterior_and_its_own_potential(hera, hera_fit, sampler, draws):
-    force, theta = sampler.tuning.charts[0].guide(hera), draws[0][:, -1]
-    assert np.std(force.log_density(theta) - hera.log_density(theta)) < 0.1
+def test_the_surrogate_follows_the_posterior_and_its_own_potential(hera, hera_fit, sampler, draws):
+    surrogate, theta = sampler.tuning.in_maps.modes[0].surrogate.bind(hera), draws[0][:, -1]
+    assert np.std(surrogate.log_density(theta) - hera.log_density(theta)) < 0.1
     steps = 0.02 * np.linalg.cholesky(hera_fit.covariance).T
-    change = force.log_density(theta[0] + steps) - force.log_density(theta[0] - steps)
-    np.testing.assert_allclose(2 * steps @ force.gradient(theta[:1])[0], change, atol=3e-3)
+    change = surrogate.log_density(theta[0] + steps) - surrogate.log_density(theta[0] - steps)
+    np.testing.assert_allclose(2 * steps @ surrogate.gradient(theta[:1])[0], change, atol=3e-3)
 
 
 def test_a_segment_follows_from_the_stored_tuning_and_its_place(hera, sampler):

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from mcmcpdf.inference.target import Problem
-from mcmcpdf.inference.warm_up.rounds import Mode
+from mcmcpdf.inference.warm_up.problem import Mode, Problem
 
 EDGE = 20.0
 LOG_INTEGRAL = -3.7

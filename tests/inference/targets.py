@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from mcmcpdf.analysis import thermalisation_cut
-from mcmcpdf.inference.mcmc.chains import run_chains, start_chains
-from mcmcpdf.inference.target import Problem
-from mcmcpdf.inference.warm_up.rounds import Mode, warm_up
+from mcmcpdf.inference.mcmc.chains import run_chains
+from mcmcpdf.inference.warm_up.problem import Mode, Problem
+from mcmcpdf.inference.warm_up.tuning import warm_up
 
 
 @dataclass
@@ -61,25 +61,25 @@ class Funnel:
 
 
 @dataclass
-class FixedGuide:
-    guide: object
+class FixedSurrogate:
+    surrogate: object
 
     def bind(self, target):
-        return self.guide
+        return self.surrogate
 
 
-def tuned(target, mode, covariance, method="hmc", lower=None, approximate=None, seed=1):
+def tuned(target, mode, covariance, method="hmc", lower=None, fit_surrogate=None, seed=1):
     unbounded = np.full(len(mode), np.inf)
-    problem = Problem(target, -unbounded if lower is None else lower, unbounded, approximate)
-    return warm_up(problem, [Mode(mode, covariance)], method, np.random.SeedSequence(seed), charts_only=True)
+    problem = Problem(target, -unbounded if lower is None else lower, unbounded, fit_surrogate)
+    return warm_up(
+        problem, [Mode(mode, covariance)], method, np.random.SeedSequence(seed), maps_only=True
+    ).sampler
 
 
-def sample(target, tuning, chains=256, draws=120, thin=1):
+def sample(target, sampler, chains=256, draws=120, thin=1):
     """Draws (chain, draw, d) after the thermalisation cut."""
     generator = np.random.default_rng(7)
-    result = run_chains(
-        target, tuning, start_chains(target, tuning, chains, generator), draws, generator, thin
-    )
+    result = run_chains(sampler, target, sampler.start(target, chains, generator), draws, generator, thin)
     return result.theta[:, thermalisation_cut(result.log_density).cut :]
 
 

@@ -7,15 +7,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from mcmcpdf.analysis import estimate
-from mcmcpdf.inference.mcmc.chains import Tuning, run_chains
-from mcmcpdf.inference.mcmc.chart import Chart
-from mcmcpdf.inference.mcmc.hmc import hmc, integrate, kick_at
-from mcmcpdf.inference.transport.layers import Affine
+from mcmcpdf.inference.mcmc.chains import run_chains
+from mcmcpdf.inference.mcmc.hmc import Hmc
+from mcmcpdf.inference.mcmc.modes import ModeSampler
 from mcmcpdf.inference.transport.transport import Transport
 from mcmcpdf.records import pack, unpack
 from tests.inference.targets import (
     Banana,
-    FixedGuide,
+    FixedSurrogate,
     Funnel,
     Gaussian,
     assert_standard_normal,
@@ -27,7 +26,7 @@ CORRELATED = np.array([[4.0, 1.8, 0.0], [1.8, 1.0, 0.1], [0.0, 0.1, 0.25]])
 
 
 def identity(size):
-    return Transport((Affine(np.zeros((size, 1)), np.eye(size)),))
+    return Transport.affine(np.zeros(size), np.eye(size))
 
 
 def test_neals_hundred_dimensional_gaussian():
@@ -54,23 +53,28 @@ def test_random_walks_sample_a_correlated_gaussian(method):
 
 def test_adaptive_metropolis_samples_a_banana():
     target = Banana()
-    tuning = tuned(target, target.mode, target.covariance, "adaptive_metropolis")
-    assert_standard_normal(target.normals(sample(target, tuning, chains=128, draws=100, thin=400)))
+    sampler = tuned(target, target.mode, target.covariance, "adaptive_metropolis")
+    assert_standard_normal(target.normals(sample(target, sampler, chains=128, draws=100, thin=400)))
 
 
-def test_a_deliberately_bad_force_leaves_the_distribution_exact():
+def test_a_deliberately_bad_surrogate_leaves_the_distribution_exact():
     target = Gaussian(np.eye(3))
-    tuning = Tuning(
-        (Chart(identity(3), step=0.4, steps=3, force=FixedGuide(Gaussian(2 * CORRELATED + np.eye(3)))),)
+    sampler = ModeSampler(
+        (
+            Hmc(
+                identity(3), step=0.4, steps=3, surrogate=FixedSurrogate(Gaussian(2 * CORRELATED + np.eye(3)))
+            ),
+        ),
+        np.zeros(1),
     )
-    assert_standard_normal(sample(target, tuning, draws=400))
+    assert_standard_normal(sample(target, sampler, draws=400))
 
 
-def test_warm_up_gives_up_a_poor_force():
+def test_warm_up_gives_up_a_poor_surrogate():
     target = Gaussian(CORRELATED)
-    poor = FixedGuide(Gaussian(100 * np.eye(3)))
-    tuning = tuned(target, np.zeros(3), CORRELATED, approximate=lambda points: poor)
-    assert tuning.charts[0].force is None
+    poor = FixedSurrogate(Gaussian(100 * np.eye(3)))
+    sampler = tuned(target, np.zeros(3), CORRELATED, fit_surrogate=lambda points: poor)
+    assert sampler.modes[0].surrogate is None
 
 
 def test_refinement_keeps_a_funnel_exact():
@@ -79,9 +83,7 @@ def test_refinement_keeps_a_funnel_exact():
     v = 1.5 * generator.standard_normal((4000, 1))
     start = np.hstack([v, np.exp(v) * generator.standard_normal((4000, 2))])
     with np.errstate(all="ignore"):
-        chains = hmc(
-            Chart(identity(3), step=0.5, steps=3, refinements=3), target, target, start, 30, generator
-        )
+        chains = Hmc(identity(3), step=0.5, steps=3, refinements=3).advance(target, start, 30, generator)
     assert_standard_normal(target.normals(chains.theta))
     assert chains.accepted[start[:, 0] < -2.5, 0].mean() > 0.3
 
@@ -99,10 +101,10 @@ def test_a_bound_costs_little_efficiency():
 
 @given(st.integers(0, 2**32), st.integers(1, 12))
 def test_trajectories_are_reversible_and_conserve_energy(seed, steps):
-    target, chart = Gaussian(CORRELATED + 0.2 * np.eye(3)), Chart(identity(3), step=0.02, steps=steps)
+    target, hmc = Gaussian(CORRELATED + 0.2 * np.eye(3)), Hmc(identity(3), step=0.02, steps=steps)
     z, momentum = np.random.default_rng(seed).standard_normal((2, 3, 5))
-    end, end_momentum, kick = integrate(chart, target, z, momentum, kick_at(chart, target, z), 0.02)
-    back, back_momentum, _ = integrate(chart, target, end, -end_momentum, kick, 0.02)
+    end, end_momentum, kick = hmc.leapfrog(target, z, momentum, hmc.kick(target, z), 0.02)
+    back, back_momentum, _ = hmc.leapfrog(target, end, -end_momentum, kick, 0.02)
     np.testing.assert_allclose([back, -back_momentum], [z, momentum], atol=1e-6)
     energies = [
         (p**2).sum(axis=0) / 2 - target.log_density(q.T) for q, p in ((z, momentum), (end, end_momentum))
@@ -112,14 +114,14 @@ def test_trajectories_are_reversible_and_conserve_energy(seed, steps):
 
 def test_thinning_keeps_every_nth_state_and_stored_tuning_repeats_the_draws():
     target = Banana()
-    tuning = tuned(target, target.mode, target.covariance)
+    sampler = tuned(target, target.mode, target.covariance)
     start = np.tile(target.mode, (8, 1))
-    every = run_chains(target, tuning, start, 30, np.random.default_rng(1))
-    thinned = run_chains(target, unpack(pack(tuning)), start, 10, np.random.default_rng(1), thin=3)
+    every = run_chains(sampler, target, start, 30, np.random.default_rng(1))
+    thinned = run_chains(unpack(pack(sampler)), target, start, 10, np.random.default_rng(1), thin=3)
     np.testing.assert_array_equal(thinned.theta, every.theta[:, 2::3])
 
 
 def test_hopeless_trajectories_count_as_divergent():
-    target, chart = Gaussian(1e-12 * np.eye(2)), replace(Chart(identity(2), step=1.0, steps=2), refinements=1)
-    chains = run_chains(target, Tuning((chart,)), np.zeros((4, 2)), 3, np.random.default_rng(1))
+    target, hmc = Gaussian(1e-12 * np.eye(2)), replace(Hmc(identity(2), step=1.0, steps=2), refinements=1)
+    chains = run_chains(hmc, target, np.zeros((4, 2)), 3, np.random.default_rng(1))
     assert chains.divergent.all() and not chains.accepted.any()

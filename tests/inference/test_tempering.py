@@ -5,35 +5,34 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from mcmcpdf.inference.mcmc.chains import run_chains, start_chains
-from mcmcpdf.inference.mcmc.chart import Chart
+from mcmcpdf.inference.mcmc.chains import run_chains
+from mcmcpdf.inference.mcmc.hmc import Hmc
+from mcmcpdf.inference.mcmc.modes import ModeSampler
 from mcmcpdf.inference.smc.bridge import move
-from mcmcpdf.inference.smc.reference import Reference, Student
+from mcmcpdf.inference.smc.reference import Reference
 from mcmcpdf.inference.smc.tempering import temper
-from mcmcpdf.inference.transport.layers import Affine
-from mcmcpdf.inference.transport.transport import Transport
-from mcmcpdf.inference.warm_up.rounds import Mode, warm_up
+from mcmcpdf.inference.transport.transport import MappedStudent, Transport
+from mcmcpdf.inference.warm_up.tuning import warm_up
 from tests.inference.mixtures import LOG_INTEGRAL, Mixture
 
 seed = np.random.SeedSequence
 
 
-def affine_chart(centre, frame):
-    return Chart(Transport((Affine(centre[:, None], frame),)), step=0.4, steps=5)
+def affine_hmc(centre, frame):
+    return Hmc(Transport.affine(centre, frame), step=0.4, steps=5)
 
 
 @pytest.fixture(scope="module", params=[(2, 0.0), (10, 0.3)], ids=["round", "bent"])
 def learnt(request):
-    """A mixture, and its tuning."""
+    """A mixture, and its sampler."""
     size, bend = request.param
     mixture = Mixture(size, [0.55, 0.35, 0.1], [0.2, 1.0, 0.5], bend)
-    modes = [Mode(*mode) for mode in mixture.modes]
-    return mixture, warm_up(mixture.problem, modes, "hmc", seed(2), charts_only=True)
+    return mixture, warm_up(mixture.problem, mixture.modes, "hmc", seed(2), maps_only=True).in_maps
 
 
 def test_weights_and_integral(learnt):
-    mixture, tuning = learnt
-    found = temper(mixture, Reference(tuning.charts, mixture.prior), seed(3))
+    mixture, sampler = learnt
+    found = temper(mixture, Reference(sampler, mixture.prior), seed(3))
     assert found.precise
     assert found.weights == pytest.approx(mixture.weights, abs=0.02)
     assert found.log_integral == pytest.approx(LOG_INTEGRAL, abs=0.05)
@@ -41,10 +40,9 @@ def test_weights_and_integral(learnt):
 
 
 def test_jumps_give_the_weights_even_from_wrong_masses(learnt):
-    mixture, tuning = learnt
-    charts = tuple(replace(chart, log_mass=0.5 * index) for index, chart in enumerate(tuning.charts))
-    tuning, generator = replace(tuning, charts=charts), np.random.default_rng(4)
-    chains = run_chains(mixture, tuning, start_chains(mixture, tuning, 384, generator), 250, generator)
+    mixture, sampler = learnt
+    sampler, generator = replace(sampler, log_masses=0.5 * np.arange(3)), np.random.default_rng(4)
+    chains = run_chains(sampler, mixture, sampler.start(mixture, 384, generator), 250, generator)
     shares = mixture.shares(chains.theta[:, 50:].reshape(-1, chains.theta.shape[2]))
     assert shares == pytest.approx(mixture.weights, abs=0.02)
 
@@ -53,7 +51,10 @@ def poor_reference(mixture):
     """Displaced and too wide, with equal masses, so that it takes several temperatures."""
     pairs = zip(mixture.centres, mixture.frames, strict=True)
     return Reference(
-        tuple(affine_chart(at + 2 * frame[:, 0], 2 * frame) for at, frame in pairs), mixture.prior
+        ModeSampler(
+            tuple(affine_hmc(at + 2 * frame[:, 0], 2 * frame) for at, frame in pairs), 0 * mixture.weights
+        ),
+        mixture.prior,
     )
 
 
@@ -95,9 +96,9 @@ def test_student_is_scipys():
     from scipy import stats
 
     mixture = Mixture(3, [1.0], [2.0])
-    student = Student(affine_chart(mixture.centres[0], mixture.frames[0]).transport)
-    expected = stats.multivariate_t(*mixture.modes[0], df=student.degrees)
+    student = MappedStudent(affine_hmc(mixture.centres[0], mixture.frames[0]).transport)
+    expected = stats.multivariate_t(*mixture.modes[0], df=student.in_z.degrees)
     theta = student.draw(5000, np.random.default_rng(0))
     assert student.log_density(theta) == pytest.approx(expected.logpdf(theta))
     radii = (student.transport.inverse(theta) ** 2).mean(axis=0)
-    assert stats.kstest(radii, stats.f(3, student.degrees).cdf).pvalue > 0.01
+    assert stats.kstest(radii, stats.f(3, student.in_z.degrees).cdf).pvalue > 0.01

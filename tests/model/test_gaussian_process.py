@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.integrate import simpson
 
-from mcmcpdf.model.pdfs.gaussian_process import position
+from mcmcpdf.model.pdfs.gaussian_process import matern_log_scales, position
 from tests.model.forms import card_of, parametrisation_at
 
 
@@ -20,7 +20,7 @@ def test_differences_have_the_variance_of_a_matern_process(sigma, length):
     """Differences, since the flavour's amplitude stands for the constant."""
     x = np.geomspace(1e-4, 0.2, 9)
     processes = parametrisation_at(card_of({"gaussian_process": True}), x).form.processes
-    scales = np.exp(processes.log_scales(np.log([[[sigma], [length]]]))[0]).ravel()
+    scales = np.exp(matern_log_scales(processes.frequencies, np.log([[[sigma], [length]]]))[0]).ravel()
     functions = processes.basis(x) * scales
     distance = np.sqrt(5) * np.abs(position(x[1:]) - position(x[0])) / length
     expected = 2 * sigma**2 * (1 - (1 + distance + distance**2 / 3) * np.exp(-distance))

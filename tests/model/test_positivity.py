@@ -32,11 +32,11 @@ def test_the_prior_is_a_gaussian_wall_in_the_pdf(constrained):
 
 
 def test_chains_match_the_free_posterior_cut_off(constrained, tmp_path):
-    chart, theta = sample(constrained)
+    hmc, theta = sample(constrained)
     free = sample(split_posterior(tmp_path, **FREE_GLUON), segments=5)[1]
     weights = np.exp(-constrained.positivity.penalty(free)[0] / 2)
     assert 0.05 < weights.mean() < 0.7
-    assert chart.force.walls
+    assert hmc.surrogate.walls
     assert np.abs((theta.mean(axis=0) - np.average(free, 0, weights)) / theta.std(axis=0)).max() < 0.12
 
 

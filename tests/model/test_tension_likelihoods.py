@@ -75,14 +75,14 @@ def test_an_outlier_loses_its_pull(tmp_path):
 
 def test_chains_recover_an_offset_with_the_cheap_force(tmp_path):
     posterior = split_posterior(tmp_path, (1, 1, 1.12), likelihood=BOTH, sampler={"block_size": 32})
-    chart, theta = sample(posterior)
+    hmc, theta = sample(posterior)
     offsets = posterior.set_parameters.offsets(theta)
-    assert chart.force is not None
+    assert hmc.surrogate is not None
     assert np.median(offsets[:, 2] - offsets[:, :2].mean(axis=1)) == pytest.approx(0.12, abs=0.025)
-    guide, some = chart.guide(posterior), theta[::20]
+    surrogate, some = hmc.surrogate.bind(posterior), theta[::20]
     step = 0.1 * theta.std(axis=0)
-    slope = (guide.log_density(some + step / 2) - guide.log_density(some - step / 2)).mean()
-    assert (guide.gradient(some) @ step).mean() == pytest.approx(slope, abs=0.01)
+    slope = (surrogate.log_density(some + step / 2) - surrogate.log_density(some - step / 2)).mean()
+    assert (surrogate.gradient(some) @ step).mean() == pytest.approx(slope, abs=0.01)
 
 
 @pytest.mark.parametrize(

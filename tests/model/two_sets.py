@@ -52,4 +52,4 @@ def sample(posterior, segments=3):
         pieces.append(
             sample_segment(posterior, sampler, 0, segment, pieces[-1][:, -1] if pieces else None).theta
         )
-    return sampler.tuning.charts[0], np.concatenate(pieces[1:]).reshape(-1, len(posterior.names))
+    return sampler.tuning.in_maps.modes[0], np.concatenate(pieces[1:]).reshape(-1, len(posterior.names))

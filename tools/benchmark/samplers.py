@@ -14,7 +14,7 @@ from mcmcpdf.model.posterior import Posterior
 from .measure import Clock, Measurement, measure
 
 _WALKERS = 64
-_NUTS_WARM_UP = {True: 500, False: 100}  # by whether the density is native; a callback is slow for one chain
+_NUTS_WARM_UP = 500
 _NUTS_CHAINS = (1, 16)
 
 
@@ -91,7 +91,7 @@ def blackjax_nuts(posterior: Posterior, fit: Fit, starts: Array, seconds: float)
     import blackjax
     import jax
 
-    from .jax_density import is_plain, jax_density
+    from .jax_model import jax_density
 
     density, frame = jax_density(posterior, starts[:32]), np.linalg.cholesky(np.cov(starts.T))
     whitened = np.linalg.solve(frame, (starts - fit.values).T).T
@@ -101,7 +101,7 @@ def blackjax_nuts(posterior: Posterior, fit: Fit, starts: Array, seconds: float)
 
     def adapt(key: Any, start: Any) -> Any:
         window = blackjax.window_adaptation(blackjax.nuts, log_density, is_mass_matrix_diagonal=False)
-        parameters = window.run(key, start, _NUTS_WARM_UP[is_plain(posterior)])[0].parameters
+        parameters = window.run(key, start, _NUTS_WARM_UP)[0].parameters
         return {name: parameters[name] for name in ("step_size", "inverse_mass_matrix")}
 
     key, warm_up = jax.random.key(1), Clock()

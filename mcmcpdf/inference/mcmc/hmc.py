@@ -1,174 +1,241 @@
 """Hamiltonian Monte Carlo for a block of chains (Duane et al., Phys. Lett. B 195 (1987) 216).
 
-A guide steers the trajectories, and the Metropolis test on the target keeps the chains exact.
+Chains move in the coordinates z of a transport map. One transition has five steps:
 
-A trajectory that fails to conserve the guide's energy is run again with a finer step. It counts only if
-every coarser step also fails on the way back from its end, which keeps detailed balance (as in Bou-Rabee,
-Carpenter, Kleppe and Liu, arXiv:2506.18746). So chains cross stiff tails, and the bulk keeps a long step.
-The block advances one leg at a time, and each chain goes at its own pace: none waits for another's retries.
+1. Draw a momentum, a step size and a length.
+2. Follow a trajectory under the surrogate's force. It *fails* if the surrogate's energy varies too much.
+3. Refine: after a failure, run the same trajectory with a finer step. Failing at the finest is a divergence.
+4. Check the reversal: from the end, with the momentum flipped, every coarser step must fail as well.
+5. Accept the end with probability min(1, exp(-ΔH)), where H holds the *target's* density.
+
+Why this keeps detailed balance. At any one step size, leapfrog followed by a flip of the momentum keeps
+volume and is its own inverse, for any force that depends on position alone: so the surrogate need not be
+right. Whether a trajectory fails is the same in both directions, since both visit the same energies. Step 4
+ensures that a chain at the end would choose the same step size, so the whole proposal is its own inverse too,
+and step 5 is the Metropolis test for such a proposal. The refinement follows Bou-Rabee, Carpenter, Kleppe and
+Liu, arXiv:2506.18746: chains cross stiff tails, while the bulk keeps a long step.
 """
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.mcmc.chart import Chains, Chart
-from mcmcpdf.inference.target import Target
+from mcmcpdf.inference.mcmc.chains import Chains
+from mcmcpdf.inference.target import SurrogateFit, Target, surrogate_of
+from mcmcpdf.inference.transport.transport import Transport, disperse
+from mcmcpdf.records import record
 
+ENERGY_RANGE = 8.0  # of the surrogate's energy along a trajectory that has not failed
+# The duration of a macro step. At a third of a normal mode's period, means gain from the anticorrelation of
+# successive draws, and widths lose little.
+DURATION = 2.1
+_FEWEST_STEPS = 2
+MOST_STEPS = 64  # in a macro step
 _FINER = 4  # each refinement divides the step by this
-ENERGY_RANGE = 8.0  # of the guide's energy along a trajectory that has not failed
-_STEP_JITTER = 0.15
-
-# A point is four stacked vectors, followed by two numbers.
-_Z, _MOMENTUM, _KICK, _THETA = range(4)
-_LOG_JACOBIAN, _ENERGY = -2, -1
+_TRAP = 4.0  # in ln(density): where the surrogate is this much too low, a chain stays for fifty draws
+_STEP_JITTER = 0.15  # keeps trajectories from resonating with any one mode
 
 
-def kick_at(chart: Chart, guide: Target, z: Array) -> Array:
-    """The force, less that of a standard normal."""
-    return chart.transport.gradient(guide, z) + z
+@record
+class Hmc:
+    """HMC about one mode. A trajectory is 1 to `macro_steps` macro steps of `steps` leapfrog steps."""
+
+    transport: Transport
+    step: float
+    steps: int = 1
+    macro_steps: int = 1
+    refinements: int = 2  # how often a failed trajectory is tried again
+    surrogate: SurrogateFit | None = None
+    most_steps: int = MOST_STEPS
+
+    def with_step(self, step: float) -> Self:
+        """With about this step, and as many steps as make up a macro step."""
+        steps = int(np.clip(np.ceil(DURATION / step), _FEWEST_STEPS, self.most_steps))
+        return replace(self, step=min(step, DURATION / steps), steps=steps)
+
+    def disperse(self, target: Target, z: Array) -> Array:
+        """Starting points for z (d, n), drawn in from where too low a surrogate would trap them."""
+        surrogate = surrogate_of(target, self.surrogate)
+        with np.errstate(all="ignore"):
+            centre = self.transport.forward(0 * z[:, :1])[0]
+            offset = target.log_density(centre) - surrogate.log_density(centre)
+
+        def unless_trapped(theta: Array) -> Array:
+            exact = target.log_density(theta)
+            return np.where(exact - surrogate.log_density(theta) - offset > _TRAP, -np.inf, exact)
+
+        return disperse(unless_trapped if self.surrogate else target.log_density, self.transport, z)
+
+    def advance(
+        self,
+        target: Target,
+        theta: Array,
+        draws: int,
+        generator: np.random.Generator,
+        log_weight: Callable[[Array], Array] | None = None,
+    ) -> Chains:
+        """Sample the target, times exp(log_weight) if given. The comments number the steps above.
+
+        All chains take one macro step at a time, each within its own transition, so none waits for another's
+        refinements.
+        """
+        chains = Chains.empty(len(theta), draws, theta.shape[1])
+        block = _Block(self, target, log_weight, theta, generator)
+        while len(block.chain):
+            failed, arrived = block.take_macro_step()  # 2
+            if not (failed.any() or arrived.any()):
+                continue
+            outward = block.proposal_level == 0
+            refining = failed & (block.level < np.where(outward, self.refinements, block.proposal_level - 1))
+            all_failed = failed & ~refining
+            proposing = arrived & outward
+            reversing = proposing & (block.level > 0)
+            # A trajectory that arrives on the way back shows that the proposal is not reversible.
+            reversible = (proposing & ~reversing) | (all_failed & ~outward)
+            finished = all_failed | (arrived & ~reversing)
+
+            block.proposal.copy_from(block.now, proposing)
+            block.level += refining  # 3
+            if reversing.any():
+                block.reverse(reversing)  # 4
+            if finished.any():
+                accepted = block.metropolis_test(reversible)  # 5
+                latest = block.state.theta.T, block.log_density, accepted, all_failed & outward
+                for whole, column in zip(chains, latest, strict=True):
+                    whole[block.chain[finished], block.draws[finished]] = column[finished]
+                block.draws += finished
+                block.begin_transition(finished)  # 1
+            block.begin_trajectory(failed | arrived)
+            if (block.draws == draws).any():
+                block.keep(block.draws < draws)
+        return chains
+
+    def kick(self, surrogate: Target, z: Array) -> Array:
+        """The force, less that of a standard normal."""
+        return self.transport.gradient(surrogate, z) + z
+
+    def leapfrog(
+        self, surrogate: Target, z: Array, momentum: Array, kick: Array, step: Array | float
+    ) -> tuple[Array, Array, Array]:
+        """One macro step, solving the standard normal's part exactly (Shahbaba et al., arXiv:1106.5941)."""
+        cosine, sine = np.cos(step), np.sin(step)
+        for index in range(self.steps):
+            momentum = momentum + kick * (step if index else step / 2)
+            z, momentum = z * cosine + momentum * sine, momentum * cosine - z * sine
+            kick = self.kick(surrogate, z)
+        return z, momentum + kick * (step / 2), kick
+
+    def phase_points(self, surrogate: Target, z: Array, momentum: Array, kick: Array) -> "PhasePoints":
+        """These points of phase space, with their parameters and the surrogate's energy."""
+        theta, log_jacobian = self.transport.forward(z)
+        energy = _kinetic(momentum) - log_jacobian - surrogate.log_density(theta)
+        return PhasePoints(np.concatenate([z, momentum, kick, theta.T, [log_jacobian, energy]]))
 
 
-def integrate(
-    chart: Chart, guide: Target, z: Array, momentum: Array, kick: Array, step: Array
-) -> tuple[Array, Array, Array]:
-    """One leg of leapfrog, with the standard normal's part solved exactly (Shahbaba et al., arXiv:1106.5941).
-
-    It is reversible and keeps volume with any force that depends on position alone.
-    """
-    cosine, sine = np.cos(step), np.sin(step)
-    for index in range(chart.steps):
-        momentum = momentum + kick * (step if index else step / 2)
-        z, momentum = z * cosine + momentum * sine, momentum * cosine - z * sine
-        kick = kick_at(chart, guide, z)
-    return z, momentum + kick * (step / 2), kick
-
-
-def _vectors(points: Array) -> Array:
-    return points[:_LOG_JACOBIAN].reshape(4, -1, points.shape[1])
-
-
-def _kinetic(points: Array) -> Array:
-    momentum = _vectors(points)[_MOMENTUM]
+def _kinetic(momentum: Array) -> Array:
     return np.einsum("in,in->n", momentum, momentum) / 2
 
 
+class PhasePoints:
+    """A point of phase space in each column. The fields are views of one array, so a copy is one call."""
+
+    def __init__(self, packed: Array) -> None:
+        self.packed = packed
+        self.z, self.momentum, self.kick, self.theta = packed[:-2].reshape(4, len(packed) // 4, -1)
+        self.log_jacobian, self.energy = packed[-2:]
+
+    def copy_from(self, other: "PhasePoints", chains: Array) -> None:
+        """Take over the other's points for the chains in this mask."""
+        np.copyto(self.packed, other.packed, where=chains)
+
+
 class _Block:
-    """The chains that still owe draws. Every array has them on its last axis."""
+    """The chains that still owe draws: every array's last axis. Methods take masks of them."""
 
     def __init__(
-        self, chart: Chart, target: Target, guide: Target, theta: Array, generator: np.random.Generator
+        self,
+        sampler: Hmc,
+        target: Target,
+        log_weight: Callable[[Array], Array] | None,
+        theta: Array,
+        generator: np.random.Generator,
     ) -> None:
-        self.chart, self.target, self.guide, self.generator = chart, target, guide, generator
-        z = chart.transport.inverse(theta)
-        self.log_density = target.log_density(theta)
-        # The state, the start of the running attempt, where that attempt is now, and the proposal.
-        self.state, self.start, self.now, self.proposal = np.tile(
-            self._point(z, 0 * z, kick_at(chart, guide, z)), (4, 1, 1)
-        )
-        _vectors(self.state)[_THETA] = theta.T
-        self.chain = np.arange(len(theta))
-        # `goal` is zero on the way out. On the way back it is the level at which the proposal was found.
-        self.draws, self.level, self.goal, self.legs, self.legs_left = np.zeros((5, len(theta)), dtype=int)
-        self.step, self.lowest, self.highest = np.zeros((3, len(theta)))
-        everyone = np.ones(len(theta), dtype=bool)
-        self.refresh(everyone)
-        self.attempt(everyone)
+        self.sampler, self.target, self.log_weight, self.generator = sampler, target, log_weight, generator
+        self.surrogate = surrogate_of(target, sampler.surrogate)
+        z, count = sampler.transport.inverse(theta), len(theta)
+        self.state = sampler.phase_points(self.surrogate, z, 0 * z, sampler.kick(self.surrogate, z))
+        self.state.theta[:] = theta.T
+        self.log_density, self.weight = self._densities(theta)
+        # Where the running trajectory began, where it is now, and where the outward one ended.
+        self.origin, self.now, self.proposal = (PhasePoints(self.state.packed.copy()) for _ in range(3))
+        self.chain, self.draws = np.arange(count), np.zeros(count, dtype=int)
+        # How often the running trajectory's step was refined, and the proposal's (0 before the way back).
+        self.level, self.proposal_level = np.zeros((2, count), dtype=int)
+        self.macro_steps, self.macro_steps_left = np.zeros((2, count), dtype=int)
+        self.step, self.lowest_energy, self.highest_energy = np.zeros((3, count))
+        everyone = np.ones(count, dtype=bool)
+        self.begin_transition(everyone)
+        self.begin_trajectory(everyone)
 
-    def _point(self, z: Array, momentum: Array, kick: Array) -> Array:
-        theta, log_jacobian = self.chart.transport.forward(z)
-        energy = np.einsum("in,in->n", momentum, momentum) / 2 - log_jacobian - self.guide.log_density(theta)
-        return np.concatenate([z, momentum, kick, theta.T, [log_jacobian, energy]])
+    def _densities(self, theta: Array) -> tuple[Array, Array]:
+        weight = self.log_weight(theta) if self.log_weight else np.zeros(len(theta))
+        return self.target.log_density(theta), weight
 
-    def refresh(self, rows: Array) -> None:
-        """Begin a transition: new momenta, step and length."""
-        before, momentum = _kinetic(self.state), _vectors(self.state)[_MOMENTUM]
-        count = np.count_nonzero(rows)
-        momentum[:, rows] = self.generator.standard_normal((len(momentum), count))
-        self.state[_ENERGY] += _kinetic(self.state) - before
+    def begin_transition(self, chains: Array) -> None:
+        """Draw new momenta, step sizes and lengths."""
+        momentum, count = self.state.momentum, np.count_nonzero(chains)
+        self.state.energy -= _kinetic(momentum)
+        momentum[:, chains] = self.generator.standard_normal((len(momentum), count))
+        self.state.energy += _kinetic(momentum)
         jitter, length = self.generator.random((2, count))
-        self.step[rows] = self.chart.step * (1 + _STEP_JITTER * (2 * jitter - 1))
-        self.legs[rows] = 1 + length * self.chart.legs
-        self.level[rows] = self.goal[rows] = 0
-        np.copyto(self.start, self.state, where=rows)
+        self.step[chains] = self.sampler.step * (1 + _STEP_JITTER * (2 * jitter - 1))
+        self.macro_steps[chains] = 1 + length * self.sampler.macro_steps
+        self.level[chains] = self.proposal_level[chains] = 0
+        self.origin.copy_from(self.state, chains)
 
-    def attempt(self, rows: Array) -> None:
-        """Begin an attempt from `start`, at `level`."""
-        np.copyto(self.now, self.start, where=rows)
-        self.lowest[rows] = self.highest[rows] = self.start[_ENERGY, rows]
-        np.copyto(self.legs_left, self.legs * _FINER**self.level, where=rows)
+    def begin_trajectory(self, chains: Array) -> None:
+        """Set out from the origin. A finer step takes more macro steps, so the duration stays the same."""
+        self.now.copy_from(self.origin, chains)
+        self.lowest_energy[chains] = self.highest_energy[chains] = self.origin.energy[chains]
+        np.copyto(self.macro_steps_left, self.macro_steps * _FINER**self.level, where=chains)
 
-    def run_leg(self) -> tuple[Array, Array]:
-        """Whose attempts have now failed, and whose have arrived."""
-        z, momentum, kick, _ = _vectors(self.now)
-        self.now = self._point(
-            *integrate(self.chart, self.guide, z, momentum, kick, self.step / _FINER**self.level)
-        )
-        self.lowest, self.highest = (
-            np.minimum(self.lowest, self.now[_ENERGY]),
-            np.maximum(self.highest, self.now[_ENERGY]),
-        )
-        self.legs_left -= 1
-        failed = ~(self.highest - self.lowest < ENERGY_RANGE)
-        return failed, (self.legs_left == 0) & ~failed
+    def take_macro_step(self) -> tuple[Array, Array]:
+        """Whose trajectories have now failed, and whose have arrived at their end."""
+        now, step = self.now, self.step / _FINER**self.level
+        moved = self.sampler.leapfrog(self.surrogate, now.z, now.momentum, now.kick, step)
+        self.now = self.sampler.phase_points(self.surrogate, *moved)
+        self.lowest_energy = np.minimum(self.lowest_energy, self.now.energy)
+        self.highest_energy = np.maximum(self.highest_energy, self.now.energy)
+        self.macro_steps_left -= 1
+        failed = ~(self.highest_energy - self.lowest_energy < ENERGY_RANGE)
+        return failed, (self.macro_steps_left == 0) & ~failed
 
-    def turn_back(self, rows: Array) -> None:
-        """Try the coarser steps backwards from the proposal."""
-        self.start[:, rows] = self.proposal[:, rows]
-        _vectors(self.start)[_MOMENTUM][:, rows] *= -1
-        self.goal[rows], self.level[rows] = self.level[rows], 0
+    def reverse(self, chains: Array) -> None:
+        """Turn round at the proposal, to try the coarser steps from there."""
+        self.origin.copy_from(self.proposal, chains)
+        self.origin.momentum[:, chains] *= -1
+        self.proposal_level[chains], self.level[chains] = self.level[chains], 0
 
-    def metropolis_test(self, rows: Array) -> Array:
-        """Move these rows to their proposals with the exact probability. Returns who moved."""
-        log_density = np.full(len(rows), -np.inf)
-        if rows.any():
-            log_density[rows] = self.target.log_density(_vectors(self.proposal)[_THETA][:, rows].T)
-        gain = log_density + self.proposal[_LOG_JACOBIAN] - _kinetic(self.proposal)
-        gain -= self.log_density + self.state[_LOG_JACOBIAN] - _kinetic(self.state)
-        accepted = np.log(self.generator.random(len(rows))) < gain
-        np.copyto(self.state, self.proposal, where=accepted)
+    def metropolis_test(self, chains: Array) -> Array:
+        """Move these chains to their proposals with the exact probability. Returns who moved."""
+        log_density, weight = np.full((2, len(chains)), -np.inf)
+        if chains.any():
+            log_density[chains], weight[chains] = self._densities(self.proposal.theta[:, chains].T)
+        gain = log_density + weight + self.proposal.log_jacobian - _kinetic(self.proposal.momentum)
+        gain -= self.log_density + self.weight + self.state.log_jacobian - _kinetic(self.state.momentum)
+        accepted = np.log(self.generator.random(len(chains))) < gain
+        self.state.copy_from(self.proposal, accepted)
         np.copyto(self.log_density, log_density, where=accepted)
+        np.copyto(self.weight, weight, where=accepted)
         return accepted
 
-    def keep(self, rows: Array) -> None:
+    def keep(self, chains: Array) -> None:
+        """Let the others go."""
         for name, value in vars(self).items():
             if isinstance(value, np.ndarray):
-                setattr(self, name, value.compress(rows, axis=-1))
-
-
-def hmc(
-    chart: Chart,
-    target: Target,
-    guide: Target,
-    theta: Array,
-    draws: int,
-    generator: np.random.Generator,
-) -> Chains:
-    """Advance the chains at theta (n, d). A trajectory that fails at the finest step is divergent."""
-    chains = Chains.empty(len(theta), draws, theta.shape[1])
-    block = _Block(chart, target, guide, theta, generator)
-    while len(block.chain):
-        failed, arrived = block.run_leg()
-        if not (failed.any() or arrived.any()):
-            continue
-        outward = block.goal == 0
-        found = arrived & outward
-        np.copyto(block.proposal, block.now, where=found)
-        turning = found & (block.level > 0)
-        retrying = failed & (block.level < np.where(outward, chart.refinements, block.goal - 1))
-        exhausted = failed & ~retrying
-        finished = exhausted | (arrived & ~turning)
-        if finished.any():
-            accepted = block.metropolis_test((found & ~turning) | (exhausted & ~outward))
-            place = block.chain[finished], block.draws[finished]
-            latest = _vectors(block.state)[_THETA].T, block.log_density, accepted, exhausted & outward
-            for whole, column in zip(chains, latest, strict=True):
-                whole[place] = column[finished]
-            block.draws += finished
-            block.refresh(finished)
-        if turning.any():
-            block.turn_back(turning)
-        block.level += retrying
-        block.attempt(failed | arrived)
-        if (block.draws == draws).any():
-            block.keep(block.draws < draws)
-    return chains
+                setattr(self, name, value.compress(chains, axis=-1))
+            elif isinstance(value, PhasePoints) and chains.any():
+                setattr(self, name, PhasePoints(value.packed.compress(chains, axis=-1)))

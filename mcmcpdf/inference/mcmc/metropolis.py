@@ -1,27 +1,52 @@
 """Random-walk Metropolis for a block of chains (Metropolis et al., J. Chem. Phys. 21 (1953) 1087)."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Self
+
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.mcmc.chart import Chains, Chart
+from mcmcpdf.inference.mcmc.chains import Chains
 from mcmcpdf.inference.target import Target
+from mcmcpdf.inference.transport.transport import Transport, disperse
+from mcmcpdf.records import record
 
 
-def walk(chart: Chart, target: Target, theta: Array, draws: int, generator: np.random.Generator) -> Chains:
-    """Advance the chains at theta (n, d). The chart's map must be affine."""
-    assert chart.walk is not None
-    chains = Chains.empty(len(theta), draws, theta.shape[1])
-    z, log_density = chart.transport.inverse(theta), target.log_density(theta)
-    for draw in range(draws):
-        moved = z + chart.step * (chart.walk @ generator.standard_normal(z.shape))
-        proposed = chart.transport.forward(moved)[0]
-        proposed_density = target.log_density(proposed)
-        accepted = np.log(generator.random(len(theta))) < proposed_density - log_density
-        z, theta = np.where(accepted, moved, z), np.where(accepted[:, None], proposed, theta)
-        log_density = np.where(accepted, proposed_density, log_density)
-        chains.theta[:, draw], chains.log_density[:, draw], chains.accepted[:, draw] = (
-            theta,
-            log_density,
-            accepted,
-        )
-    return chains
+@record
+class RandomWalk:
+    """Proposes theta + step × frame @ noise. The `transport` only says where its mode lies."""
+
+    transport: Transport
+    step: float
+    frame: Array
+
+    def with_step(self, step: float) -> Self:
+        """With this step."""
+        return replace(self, step=step)
+
+    def disperse(self, target: Target, z: Array) -> Array:
+        """Starting points for these z (d, n)."""
+        return disperse(target.log_density, self.transport, z)
+
+    def advance(
+        self,
+        target: Target,
+        theta: Array,
+        draws: int,
+        generator: np.random.Generator,
+        log_weight: Callable[[Array], Array] | None = None,
+    ) -> Chains:
+        """Sample the target, times exp(log_weight) if that is given."""
+        chains = Chains.empty(len(theta), draws, theta.shape[1])
+        log_density = target.log_density(theta)
+        for draw in range(draws):
+            proposed = theta + self.step * generator.standard_normal(theta.shape) @ self.frame.T
+            proposed_density = target.log_density(proposed)
+            gain = proposed_density - log_density
+            if log_weight:
+                gain += log_weight(proposed) - log_weight(theta)
+            accepted = chains.accepted[:, draw] = np.log(generator.random(len(theta))) < gain
+            theta = chains.theta[:, draw] = np.where(accepted[:, None], proposed, theta)
+            log_density = chains.log_density[:, draw] = np.where(accepted, proposed_density, log_density)
+        return chains

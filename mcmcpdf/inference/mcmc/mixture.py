@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from mcmcpdf.arrays import Array, chunks
+from mcmcpdf.inference.student import Student
 from mcmcpdf.records import record
 
 _DEGREES = 7.0  # of freedom
@@ -33,6 +34,8 @@ def choose(weights: Array, generator: np.random.Generator) -> Array:
 
 @record
 class Mixture:
+    """Components with a common number of degrees of freedom."""
+
     shares: Array  # (components,), in any unit
     means: Array  # (components, d)
     covariances: Array  # (components, d, d): the scale matrices
@@ -44,8 +47,8 @@ class Mixture:
         return directions * np.sqrt(np.maximum(variances, _NARROWEST))[:, None]
 
     @property
-    def _power(self) -> float:
-        return (_DEGREES + self.means.shape[1]) / 2
+    def _student(self) -> Student:
+        return Student(_DEGREES, self.means.shape[1])
 
     @cached_property
     def _forms(self) -> Array:
@@ -56,15 +59,19 @@ class Mixture:
         forms[:, 0, 0] += 1
         log_heights = np.log(self.shares / self.shares.sum()) - np.linalg.slogdet(self.frames)[1]
         first, second = np.triu_indices(forms.shape[1])
-        return forms[:, first, second] * (1 + (first != second)) * np.exp(-log_heights / self._power)[:, None]
+        return (
+            forms[:, first, second]
+            * (1 + (first != second))
+            * np.exp(-log_heights / self._student.power)[:, None]
+        )
 
     def _parts(self, products: Array) -> tuple[Array, Array]:
         """The components' densities relative to the leading one, and the logarithm of that."""
         forms = np.abs(self._forms @ products, dtype=np.float32)  # Far out, rounding can change the sign.
         least = forms.min(axis=0)
-        ratios = np.maximum(np.divide(least, forms, out=forms), _TINY ** (1 / self._power), out=forms)
-        ratios **= self._power
-        return ratios, -self._power * np.log(least, dtype=np.float64)
+        ratios = np.maximum(np.divide(least, forms, out=forms), _TINY ** (1 / self._student.power), out=forms)
+        ratios **= self._student.power
+        return ratios, -self._student.power * np.log(least, dtype=np.float64)
 
     def memberships(self, x: Array) -> Array:
         """P(component | x), (components, n)."""
@@ -80,9 +87,9 @@ class Mixture:
         return values
 
     def draw(self, count: int, generator: np.random.Generator, spread: float = 1.0) -> Array:
+        """Draws (d, count), with every component widened by `spread`."""
         chosen = generator.choice(len(self.shares), count, p=self.shares / self.shares.sum())
-        noise = generator.standard_normal((count, self.means.shape[1]))
-        noise *= spread * np.sqrt(_DEGREES / generator.chisquare(_DEGREES, (count, 1)))
+        noise = spread * np.ascontiguousarray(self._student.draw(count, generator).T)
         return (self.means[chosen] + np.einsum("nij,nj->ni", self.frames[chosen], noise)).T
 
     def grown(self, x: Array) -> Self:

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mcmcpdf.arrays import Array
-from mcmcpdf.inference.mcmc.chains import Tuning, run_chains
-from mcmcpdf.inference.mcmc.chart import Chart
-from mcmcpdf.inference.smc.reference import Distribution, Reference, Student
-from mcmcpdf.inference.target import Target
-from mcmcpdf.inference.transport.transport import Transport
-from mcmcpdf.records import record
+from mcmcpdf.inference.mcmc.hmc import Hmc
+from mcmcpdf.inference.mcmc.modes import LocalSampler
+from mcmcpdf.inference.smc.reference import Distribution, Reference
+from mcmcpdf.inference.target import Target, surrogate_of
+from mcmcpdf.inference.transport.transport import MappedStudent, Transport
 
 _TRAJECTORIES = 2
 
@@ -33,30 +32,37 @@ class Bridge:
         return self.target.gradient(theta)
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class _TemperedTransport(Transport):
     """The reference's force is known in z, so the two forces are mixed there."""
 
     beta: float = 1.0
 
     def gradient(self, target: Target, z: Array) -> Array:
-        return self.beta * super().gradient(target, z) + (1 - self.beta) * Student(self).force(z)
+        return self.beta * super().gradient(target, z) + (1 - self.beta) * MappedStudent(self).in_z.gradient(
+            z
+        )
 
 
-@record
-class _TemperedForce:
-    """The bridge from a chart's own Student to its own stand-in for the target."""
+@dataclass(frozen=True, eq=False)
+class _TemperedSurrogate:
+    """The bridge from a mode's own Student to its own surrogate."""
 
-    chart: Chart
+    mode: Hmc
 
     def bind(self, bridge: Bridge) -> Bridge:
-        return Bridge(Student(self.chart.transport), self.chart.guide(bridge.target), bridge.beta)
+        return Bridge(
+            MappedStudent(self.mode.transport), surrogate_of(bridge.target, self.mode.surrogate), bridge.beta
+        )
 
 
-def _tempered(chart: Chart, beta: float) -> Chart:
+def _tempered(mode: LocalSampler, beta: float) -> Hmc:
     """Failed trajectories are not refined: resampling removes the particles stuck in stiff tails."""
-    transport = _TemperedTransport(chart.transport.layers, beta)
-    return replace(chart, transport=transport, force=_TemperedForce(chart), legs=1, refinements=0)
+    assert isinstance(mode, Hmc)
+    transport = _TemperedTransport(mode.transport.layers, beta)
+    return replace(
+        mode, transport=transport, surrogate=_TemperedSurrogate(mode), macro_steps=1, refinements=0
+    )
 
 
 def log_ratios(reference: Distribution, target: Target, theta: Array) -> Array:
@@ -69,9 +75,10 @@ def move(
     reference: Reference, target: Target, beta: float, theta: Array, generator: np.random.Generator
 ) -> tuple[Array, Array]:
     """The particles and their log ratios after a few trajectories and one proposal from the reference."""
-    charts = tuple(_tempered(chart, beta) for chart in reference.charts)
-    bridge = Bridge(reference, target, beta)
-    theta = run_chains(bridge, Tuning(charts), theta, _TRAJECTORIES, generator).theta[:, -1]
+    sampler = replace(
+        reference.sampler, modes=tuple(_tempered(mode, beta) for mode in reference.sampler.modes)
+    )
+    theta = sampler.advance(Bridge(reference, target, beta), theta, _TRAJECTORIES, generator).theta[:, -1]
     proposed = reference.draw(len(theta), generator)
     before, after = (log_ratios(reference, target, points) for points in (theta, proposed))
     accepted = np.log(generator.random(len(theta))) < beta * (after - before)

@@ -3,14 +3,16 @@
 Populations of particles are tempered apart from each other, so their scatter measures the errors.
 """
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 
+from mcmcpdf.analysis.jackknife import leave_one_out_error
+from mcmcpdf.analysis.resampling import systematic_resample
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.mcmc.chains import log_memberships
 from mcmcpdf.inference.smc.bridge import log_ratios, move
 from mcmcpdf.inference.smc.reference import Reference
 from mcmcpdf.inference.target import Target
@@ -25,7 +27,7 @@ _KEPT_ESS = 0.5  # of the particles, from one temperature to the next
 _MOST_TEMPERATURES = 200
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Population:
     log_integral: float
     weights: Array  # (modes,)
@@ -36,7 +38,7 @@ class Population:
 
 @record
 class Tempered:
-    """Modes are the reference's charts, heaviest first."""
+    """Modes are the reference's, heaviest first."""
 
     log_integral: float
     log_integral_error: float
@@ -65,12 +67,6 @@ def _next_beta(ratios: Array, beta: float) -> float:
     return float(max(beta + np.exp(brentq(surplus, -700, longest)), np.nextafter(beta, 1)))
 
 
-def _resample(log_weights: Array, generator: np.random.Generator) -> Array:
-    """Systematic resampling (Kitagawa, J. Comput. Graph. Stat. 5 (1996) 1)."""
-    edges = np.cumsum(softmax(log_weights))
-    return np.searchsorted(edges, edges[-1] * (np.arange(len(edges)) + generator.random()) / len(edges))
-
-
 def run_population(
     target: Target, reference: Reference, schedule: tuple[float, ...] | None, seed: np.random.SeedSequence
 ) -> Population:
@@ -85,11 +81,11 @@ def run_population(
             betas.append(schedule[len(betas) - 1] if schedule else _next_beta(ratios, betas[-1]))
             log_weights = (betas[-1] - betas[-2]) * ratios
             log_integral += logsumexp(log_weights) - np.log(_PARTICLES)
-            chosen = theta[_resample(log_weights, generator)]
+            chosen = theta[systematic_resample(softmax(log_weights), _PARTICLES, generator.random())]
             if betas[-1] < 1:
                 theta, ratios = move(reference, target, betas[-1], chosen, generator)
         theta, weights = theta[np.isfinite(ratios)], softmax(log_weights[np.isfinite(ratios)])
-        memberships = np.exp(log_memberships(reference.charts, theta)) * weights
+        memberships = np.exp(reference.sampler.log_memberships(theta)) * weights
     return Population(
         log_integral=float(log_integral),
         weights=memberships.sum(axis=1),
@@ -111,9 +107,9 @@ def _combine(populations: list[Population]) -> Tempered:
     order = np.argsort(-total)
     return Tempered(
         log_integral=float(logsumexp(log_integrals) - np.log(count)),
-        log_integral_error=float(np.sqrt(count - 1) * logsumexp(others, axis=1).std()),
+        log_integral_error=float(leave_one_out_error(logsumexp(others, axis=1))),
         weights=total[order],
-        weight_errors=np.sqrt(count - 1) * (softmax(others, axis=1) @ weights).std(axis=0)[order],
+        weight_errors=leave_one_out_error(softmax(others, axis=1) @ weights)[order],
         means=(np.tensordot(shares, sums, 1) / np.maximum(total, 1e-300)[:, None])[order],
         examples=np.vstack([population.examples for population in populations[: _POPULATIONS[0]]]),
         particles=count * _PARTICLES,

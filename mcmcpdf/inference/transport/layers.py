@@ -6,7 +6,7 @@ a log density's gradient with that determinant's gradient added.
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,16 @@ from mcmcpdf.records import record
 Image: TypeAlias = tuple[Array, Callable[[], Array], Callable[[Array], Array]]
 
 WIDTH_REACH = 3.0  # in standard deviations: beyond this, a coordinate stops changing the others' widths
+
+
+class Layer(Protocol):
+    """An invertible function of the columns of an array."""
+
+    def forward(self, z: Array) -> Image:
+        """The image, and functions for the Jacobian and the pull-back, which may overwrite its argument."""
+
+    def inverse(self, image: Array) -> Array:
+        """The points that have this image."""
 
 
 def factor_values(z: Array, factors: Array) -> Array:
@@ -32,15 +42,23 @@ class Affine:
     centre: Array  # (d, 1)
     frame: Array  # (d, d)
 
+    @cached_property
+    def _log_determinant(self) -> float:
+        return float(np.linalg.slogdet(self.frame)[1])
+
+    @cached_property
+    def _whitening(self) -> Array:
+        return np.linalg.inv(self.frame)
+
     def forward(self, z: Array) -> Image:
         return (
             self.frame @ z + self.centre,
-            lambda: np.full(z.shape[1], np.linalg.slogdet(self.frame)[1]),
+            lambda: np.full(z.shape[1], self._log_determinant),
             lambda gradient: self.frame.T @ gradient,
         )
 
     def inverse(self, image: Array) -> Array:
-        return np.linalg.solve(self.frame, image - self.centre)
+        return self._whitening @ (image - self.centre)
 
 
 @record
@@ -178,4 +196,23 @@ class Stretch:
         return (np.arcsinh((image - self.shift) / self.scale) - self.skew) / self.rate
 
 
-Layer: TypeAlias = Affine | Triangular | Skew | SoftBounds | Stretch
+@record
+class Exponential:
+    """exp(z) in some rows, for parameters whose logarithm is the natural coordinate."""
+
+    rows: Array
+
+    def forward(self, z: Array) -> Image:
+        image = z.copy()
+        image[self.rows] = grown = np.exp(z[self.rows])
+
+        def pull_back(gradient: Array) -> Array:
+            gradient[self.rows] = gradient[self.rows] * grown + 1
+            return gradient
+
+        return image, lambda: z[self.rows].sum(axis=0), pull_back
+
+    def inverse(self, image: Array) -> Array:
+        z = image.copy()
+        z[self.rows] = np.log(image[self.rows])
+        return z

@@ -1,97 +1,79 @@
-"""Warm-up: rounds of chains that learn the map, the force, the step size and the trajectory length.
+"""Rounds of chains about one mode, which learn the map, the surrogate and the trajectories' steps.
 
 The amount of work follows from the draws alone, never from a clock or the number of workers.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.inference.mcmc.chains import Tuning, disperse
-from mcmcpdf.inference.mcmc.chart import Chart
-from mcmcpdf.inference.target import POOR_FORCE, Problem, Target
-from mcmcpdf.inference.transport.fit import fit_transport
-from mcmcpdf.inference.transport.layers import Affine
+from mcmcpdf.inference.mcmc.hmc import Hmc
+from mcmcpdf.inference.mcmc.metropolis import RandomWalk
+from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.inference.transport.transport import Transport
-from mcmcpdf.inference.warm_up.mixture_fit import learn_cover
-from mcmcpdf.inference.warm_up.step_size import Exploration, explore, with_step
+from mcmcpdf.inference.warm_up import settings
+from mcmcpdf.inference.warm_up.problem import Mode, Problem
+from mcmcpdf.inference.warm_up.refit import Learner, enough_draws, laplace_map
+from mcmcpdf.inference.warm_up.settings import Schedule
+from mcmcpdf.inference.warm_up.step_size import Exploration, Task, explore_by_hmc, explore_by_walk
 
-Method = Literal["hmc", "metropolis", "adaptive_metropolis"]
-
-_BLOCKS = 2
-_BLOCK_CHAINS = 64
-# Transitions in each round.
-_FIRST_ROUNDS = (12, 16, 24, 40)
-_SETTLING_ROUNDS = (40, 40, 40)  # while the draws' means or widths still change
-_TAIL_ROUNDS = (80, 120)  # a hard posterior's map needs many draws from its tails
-_LAST_ROUND = 24
-_WALK_ROUNDS = (200, 400, 800)
-_SETTLED = 0.2  # the change of any mean, in standard deviations, or of any ln(standard deviation)
-_SLOW = 0.2  # an autocorrelation from one draw to the next that calls for longer trajectories
-_MOST_LEGS = 3
-_EASY_STEPS = 10  # in a trajectory
-_STRAY = 8.0  # a few draws this far out in the last map belong to another mode, and would spoil the next
-_SETBACK = 0.6  # a map or force that cuts the acceptance by this factor ends the learning
-_SOME_DIVERGE, _MANY_DIVERGE = 1e-3, 0.03  # shares between which one more refinement is worth its cost
-_COVERED = 0.3  # the share of chains
-_POOR_ACCEPTANCE = 0.25  # below it, a poor force is to blame
-_FORCE_DRAWS = 60  # for each parameter
-_SHORT_TRAJECTORY = 5  # steps; with one mode, no mixture is faster than that
-_MIXTURE_SIZE = 20  # parameters; in more, no affordable mixture covers a curved posterior
+S = TypeVar("S", Hmc, RandomWalk)
 
 
-class Mode(NamedTuple):
-    values: Array
-    covariance: Array
+@dataclass(frozen=True)
+class Round(Generic[S]):
+    """What one round found."""
 
-
-def _affine(centre: Array, covariance: Array) -> Transport:
-    spread = np.sqrt(np.diag(covariance))
-    variances, directions = np.linalg.eigh(covariance / np.outer(spread, spread))
-    return Transport(
-        (Affine(centre[:, None], spread[:, None] * directions * np.sqrt(np.maximum(variances, 1e-14))),)
-    )
-
-
-class _Round(NamedTuple):
-    chart: Chart  # with the adapted step
+    sampler: S  # with the adapted step
     history: Array  # (chain, draw, d), without the first quarter
-    force_error: float
+    surrogate_error: float
     divergent: float
 
     @property
     def draws(self) -> Array:
+        """(n, d), chain by chain."""
         return self.history.reshape(-1, self.history.shape[2])
+
+    def without_stuck_chains(self) -> Self:
+        """Chains that never moved give way to copies of others: a start far out would spoil the next map."""
+        moved = np.ptp(self.history[..., 0], axis=1) > 0
+        if moved.mean() < 0.5:
+            return self
+        rows = np.arange(len(moved))
+        rows[~moved] = rows[moved][: np.count_nonzero(~moved)]
+        return replace(self, history=self.history[rows])
+
+    @property
+    def moving(self) -> float:
+        """The share of transitions that moved."""
+        return float(np.mean(np.diff(self.history[..., 0], axis=1) != 0))
 
 
 def _run_round(
-    target: Target, chart: Chart, theta: Array, length: int, seed: np.random.SeedSequence, map: Map
-) -> _Round:
-    tasks = list(zip(np.split(theta, _BLOCKS), seed.spawn(_BLOCKS), strict=True))
-    blocks: list[Exploration] = list(map(partial(explore, target, chart, length), tasks))
-    step = float(np.exp(np.mean([np.log(block.step) for block in blocks])))
+    explore: Callable[[Task], Exploration],
+    sampler: S,
+    theta: Array,
+    seeds: list[np.random.SeedSequence],
+    map: Map,
+) -> Round[S]:
+    blocks: list[Exploration] = list(map(explore, list(zip(np.split(theta, len(seeds)), seeds, strict=True))))
     history = np.concatenate([block.theta for block in blocks])
     history = history[:, history.shape[1] // 4 :]
-    return _Round(
-        with_step(chart, step),
+    return Round(
+        sampler.with_step(float(np.exp(np.mean([np.log(block.step) for block in blocks])))),
         history,
-        float(np.mean([block.force_error for block in blocks])),
+        float(np.mean([block.surrogate_error for block in blocks])),
         float(np.mean([block.divergent for block in blocks])),
     )
 
 
-def _can_fit(draws: Array) -> bool:
-    """Whether the chains moved enough for anything to be learnt."""
-    return len(np.unique(draws[:, 0])) > max(2 * _BLOCKS * _BLOCK_CHAINS, 4 * draws.shape[1])
-
-
 def _have_settled(before: Array, after: Array) -> bool:
     shift = np.abs(after.mean(axis=0) - before.mean(axis=0)) / after.std(axis=0)
-    return max(shift.max(), np.abs(np.log(after.std(axis=0) / before.std(axis=0))).max()) < _SETTLED
+    return max(shift.max(), np.abs(np.log(after.std(axis=0) / before.std(axis=0))).max()) < settings.SETTLED
 
 
 def _autocorrelation(history: Array) -> float:
@@ -101,157 +83,87 @@ def _autocorrelation(history: Array) -> float:
     return float(1 - ((jumps**2).sum(axis=0) / max(len(jumps), 1) / (2 * ranks.var(axis=(0, 1)))).min())
 
 
-def _force_points(transport: Transport, draws: Array, generator: np.random.Generator) -> Array:
-    """Draws, their extremes, and points from the map that reach further out."""
-    size = draws.shape[1]
-    count = _FORCE_DRAWS * max(size, 10)
-    with np.errstate(all="ignore"):
-        wide = transport.forward(generator.standard_normal((size, count)) * np.geomspace(0.5, 2, count))[0]
-    order = draws.argsort(axis=0)
-    return np.vstack([draws[:: max(1, len(draws) // count)], draws[np.unique([order[:5], order[-5:]])], wide])
-
-
-def _moving(history: Array) -> float:
-    """The share of transitions that moved."""
-    return float(np.mean(np.diff(history[..., 0], axis=1) != 0))
-
-
-def _lengths(rounds: list[_Round], thorough: bool) -> Iterator[int]:
+def _lengths(schedule: Schedule, rounds: list[Round[Hmc]]) -> Iterator[int]:
     """The transitions in each round, given the `rounds` so far, which grow as this is read."""
-    yield from _FIRST_ROUNDS
-    for length in _SETTLING_ROUNDS:
+    yield from schedule.first
+    for length in schedule.settling:
         if _have_settled(rounds[-2].draws, rounds[-1].draws):
             break
         yield length
-    if thorough and rounds[-1].chart.steps > _EASY_STEPS:
-        yield from _TAIL_ROUNDS
-    yield _LAST_ROUND
+    if rounds[-1].sampler.steps > settings.STEPS_WITHOUT_TAILS:
+        yield from schedule.tails
+    yield schedule.last
 
 
-def _refitted(problem: Problem, rounds: list[_Round], generator: np.random.Generator) -> Chart:
-    """The last round's chart, with a map and a force fitted to the latest draws."""
-    last, mature = rounds[-1], len(rounds) >= len(_FIRST_ROUNDS)
-    chart, draws = last.chart, last.draws
-    if mature:
-        draws = np.hstack([rounds[-2].history, last.history]).reshape(-1, draws.shape[1])
-        with np.errstate(all="ignore"):
-            usual = np.abs(chart.transport.inverse(draws)).max(axis=0) < _STRAY
-        draws = draws[usual] if usual.mean() > 0.95 else draws
-        if _autocorrelation(last.history) > _SLOW:
-            chart = replace(chart, legs=_MOST_LEGS)
-    if _can_fit(draws):
-        chart = replace(chart, transport=fit_transport(draws, problem.lower, problem.upper))
-    poor = (
-        min(each.force_error for each in rounds[-2:]) > POOR_FORCE
-        and _moving(last.history) < _POOR_ACCEPTANCE
-    )
-    if chart.force is None or problem.approximate is None or (poor and len(rounds) > 1):
-        return replace(chart, force=None)
-    return replace(chart, force=problem.approximate(_force_points(chart.transport, draws, generator)))
+def _is_mature(schedule: Schedule, rounds: list[Round[Hmc]]) -> bool:
+    """Whether the chains have had time to find the posterior's bulk."""
+    return len(rounds) >= max(len(schedule.first), 2)
 
 
-def _is_setback(last: _Round, before: _Round) -> bool:
-    return _moving(last.history) < _SETBACK * _moving(before.history) or last.divergent > _MANY_DIVERGE
+def _draws_to_learn_from(rounds: list[Round[Hmc]]) -> Array:
+    """Those of the last two rounds, without a few that have strayed to another mode."""
+    draws = np.hstack([each.history for each in rounds[-2:]]).reshape(-1, rounds[-1].history.shape[2])
+    with np.errstate(all="ignore"):
+        usual = np.abs(rounds[-1].sampler.transport.inverse(draws)).max(axis=0) < settings.STRAY
+    return draws[usual] if usual.mean() > 1 - settings.MOST_STRAYS else draws
 
 
-def _hmc_rounds(
-    problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map, thorough: bool
-) -> Iterator[_Round]:
-    """Each round runs with the map and force fitted to the draws before it."""
-    generator = np.random.default_rng(seed)
-    rounds: list[_Round] = []
-    if problem.approximate:
-        chart = replace(chart, force=problem.approximate(_force_points(chart.transport, theta, generator)))
-    for length in _FIRST_ROUNDS[:2] if problem.improper else _lengths(rounds, thorough):
+def _refitted(learner: Learner, rounds: list[Round[Hmc]], schedule: Schedule) -> Hmc:
+    """The last round's sampler, learnt again from the latest draws."""
+    last, sampler = rounds[-1], rounds[-1].sampler
+    is_rough, is_mature = len(rounds) < schedule.rough, _is_mature(schedule, rounds)
+    if is_mature and _autocorrelation(last.history) > schedule.slow:
+        sampler = replace(sampler, macro_steps=settings.MOST_MACRO_STEPS)
+    errs = len(rounds) > 1 and min(each.surrogate_error for each in rounds[-2:]) > settings.POOR_SURROGATE
+    if errs and last.moving < settings.POOR_ACCEPTANCE:
+        sampler = replace(sampler, surrogate=None)
+    return learner.refitted(sampler, _draws_to_learn_from(rounds) if is_mature else last.draws, is_rough)
+
+
+def _limited(sampler: Hmc, is_rough: bool) -> Hmc:
+    refinements, steps = (0, settings.ROUGH_STEPS) if is_rough else (Hmc.refinements, Hmc.most_steps)
+    return replace(sampler, refinements=refinements, most_steps=steps).with_step(sampler.step)
+
+
+def hmc_rounds(
+    learner: Learner, sampler: Hmc, schedule: Schedule, seed: np.random.SeedSequence, map: Map
+) -> Iterator[Round[Hmc]]:
+    """Each round runs with the map and the surrogate that were fitted to the draws before it."""
+    target, rounds = learner.problem.target, list[Round[Hmc]]()
+    z = np.random.default_rng(seed.spawn(1)[0]).standard_normal((sampler.transport.size, schedule.chains))
+    theta = sampler.disperse(target, z)
+    for length in _lengths(schedule, rounds):
+        is_rough = len(rounds) < schedule.rough
+        is_mature = _is_mature(schedule, rounds)
         if rounds:
             try:
-                chart, theta = _refitted(problem, rounds, generator), rounds[-1].history[:, -1]
+                sampler, theta = _refitted(learner, rounds, schedule), rounds[-1].history[:, -1]
             except np.linalg.LinAlgError:  # Draws that run off to infinity teach nothing more.
                 return
-        last = _run_round(problem.target, chart, theta, length, seed, map)
-        if len(rounds) >= len(_FIRST_ROUNDS) and _is_setback(last, rounds[-1]):
+        sampler = _limited(sampler, is_rough)
+        explore = partial(explore_by_hmc, target, sampler, length, schedule.acceptance)
+        last = _run_round(explore, sampler, theta, seed.spawn(schedule.blocks), map)
+        if is_mature and (
+            last.moving < settings.SETBACK * rounds[-1].moving or last.divergent > settings.MANY_DIVERGE
+        ):
             return
-        rounds.append(last)
+        rounds.append(last if is_mature else last.without_stuck_chains())
         yield last
 
 
-def _walk_rounds(
-    problem: Problem, chart: Chart, theta: Array, seed: np.random.SeedSequence, map: Map, adapt: bool
-) -> Iterator[_Round]:
+def walk_rounds(
+    problem: Problem, mode: Mode, adapts: bool, seed: np.random.SeedSequence, map: Map
+) -> Iterator[Round[RandomWalk]]:
     """Proposals with the draws' covariance (Haario et al., Bernoulli 7 (2001) 223), or the mode's errors."""
-    size = theta.shape[1]
-    frame = (chart.transport.forward(np.eye(size))[0] - chart.transport.forward(np.zeros((size, 1)))[0]).T
-    chart = replace(
-        chart, walk=np.eye(size) if adapt else np.linalg.solve(frame, np.diag(np.linalg.norm(frame, axis=1)))
-    )
-    for length in _WALK_ROUNDS:
-        yield (last := _run_round(problem.target, chart, theta, length, seed, map))
-        chart, theta = last.chart, last.history[:, -1]
-        if adapt and _can_fit(last.draws):
-            chart = replace(
-                chart, transport=_affine(np.median(last.draws, axis=0), np.atleast_2d(np.cov(last.draws.T)))
-            )
-
-
-def _rounds(
-    problem: Problem, mode: Mode, method: Method, seed: np.random.SeedSequence, map: Map, thorough: bool
-) -> Iterator[_Round]:
-    spread = np.minimum(np.sqrt(np.diag(mode.covariance)), problem.upper - problem.lower)
-    centre = np.clip(mode.values, problem.lower + 1e-3 * spread, problem.upper - 1e-3 * spread)
-    chart = with_step(Chart(_affine(centre, mode.covariance), step=0.1), 0.1)
-    if problem.improper:
-        chart = replace(chart, refinements=0)
-    z = np.random.default_rng(seed.spawn(1)[0]).standard_normal((len(centre), _BLOCKS * _BLOCK_CHAINS))
-    theta = disperse(problem.target, chart.transport, z)
-    if method == "hmc":
-        return _hmc_rounds(problem, chart, theta, seed, map, thorough)
-    return _walk_rounds(problem, chart, theta, seed, map, adapt=method == "adaptive_metropolis")
-
-
-def _contains(chart: Chart, theta: Array) -> bool:
-    with np.errstate(all="ignore"):
-        return np.mean((chart.transport.inverse(theta) ** 2).sum(axis=0) < 2 * theta.shape[1] + 10) > _COVERED
-
-
-def _finished_chart(target: Target, last: _Round) -> Chart:
-    chart, theta = last.chart, last.history[:, -1]
-    with np.errstate(all="ignore"):
-        z = chart.transport.inverse(theta)
-        log_masses = target.log_density(theta) + chart.transport.forward(z)[1] + (z**2).sum(axis=0) / 2
-    refinements = chart.refinements + (chart.refinements and _SOME_DIVERGE < last.divergent < _MANY_DIVERGE)
-    return replace(chart, log_mass=float(np.nanmedian(log_masses)), refinements=refinements)
-
-
-def warm_up(
-    problem: Problem,
-    modes: Sequence[Mode],
-    method: Method,
-    seed: np.random.SeedSequence,
-    map: Map = map,
-    charts_only: bool = False,
-) -> Tuning:
-    """Learn a chart for each mode, and a cover for them all if HMC in the charts would be slow.
-
-    A mode whose chains drift into an earlier one gets no chart of its own, but the cover includes it.
-    """
-    may_cover = (
-        method == "hmc" and len(problem.lower) <= _MIXTURE_SIZE and not (charts_only or problem.improper)
-    )
-    charts, histories = list[Chart](), []
-    for mode, mode_seed in zip(modes, seed.spawn(len(modes)), strict=True):
-        rounds = []
-        for last in _rounds(problem, mode, method, mode_seed, map, thorough=not (charts or may_cover)):
-            rounds.append(last.history)
-            if any(_contains(chart, last.history[:, -1]) for chart in charts):
-                break
-        else:
-            charts.append(_finished_chart(problem.target, last))
-        histories.append(np.hstack(rounds))
-    if not may_cover or (len(modes) == 1 and charts[0].steps * charts[0].legs <= _SHORT_TRAJECTORY):
-        return Tuning(tuple(charts))
-    cover, runaway = learn_cover(problem, histories, seed.spawn(1)[0], map)
-    if runaway is not None and runaway.any():
-        return Tuning((replace(charts[0], refinements=0, legs=1),), runaway=runaway)
-    if cover is None:  # The charts must do after all, and need their tails.
-        return warm_up(problem, modes, method, seed, map, charts_only=True)
-    return Tuning(tuple(charts), cover)
+    schedule, transport = settings.SMALL, laplace_map(problem, mode)
+    frame = eigenvectors(mode.covariance).T if adapts else np.diag(np.sqrt(np.diag(mode.covariance)))
+    sampler = RandomWalk(transport, settings.FIRST_STEP, frame)
+    z = np.random.default_rng(seed.spawn(1)[0]).standard_normal((len(frame), schedule.chains))
+    theta = sampler.disperse(problem.target, z)
+    for length in settings.WALK_ROUNDS:
+        explore = partial(explore_by_walk, problem.target, sampler, length)
+        yield (last := _run_round(explore, sampler, theta, seed.spawn(schedule.blocks), map))
+        sampler, theta = last.sampler, last.history[:, -1]
+        if adapts and enough_draws(last.draws):
+            frame = eigenvectors(np.atleast_2d(np.cov(last.draws.T))).T
+            sampler = RandomWalk(Transport.affine(np.median(last.draws, axis=0), frame), sampler.step, frame)

@@ -35,6 +35,22 @@ def _log_window(window: str, x: Array) -> Array:
     return np.log(shares[window] / (x + _ASYMMETRIC_X))
 
 
+def matern_log_scales(frequencies: Array, hyperparameters: Array) -> tuple[Array, Array]:
+    """ln scale_k (processes, functions, n) for (processes, 2, n), and its derivative in ln ℓ.
+
+    Its derivative in ln σ is 1. The Matérn 5/2 kernel has the spectral density
+    σ² ℓ (16 / 3√5) / (1 + ω²ℓ² / 5)³
+    (Rasmussen and Williams, Gaussian Processes for Machine Learning, chapter 4).
+    """
+    ln_sigma, ln_length = hyperparameters[:, :1], hyperparameters[:, 1:]
+    base = (frequencies[:, None] ** 2 / 5).astype(hyperparameters.dtype) * np.exp(2 * ln_length)
+    base += 1
+    logarithms = np.log(base)
+    logarithms *= -1.5
+    logarithms += ln_sigma + ln_length / 2 + float(np.log(16 / (3 * np.sqrt(5))) / 2)
+    return logarithms, 3 / base - 2.5
+
+
 class Processes:
     """The columns of theta that hold each process's parameters, and the scales of its basis functions."""
 
@@ -56,21 +72,6 @@ class Processes:
         return np.sqrt(2 / np.ptp(_INTERVAL)) * np.cos(
             (position(x)[..., None] - _INTERVAL[0]) * self.frequencies
         )
-
-    def log_scales(self, hyperparameters: Array) -> tuple[Array, Array]:
-        """ln scale_k (processes, functions, n) for (processes, 2, n), and its derivative in ln ℓ.
-
-        Its derivative in ln σ is 1. The Matérn 5/2 kernel has the spectral density
-        σ² ℓ (16 / 3√5) / (1 + ω²ℓ² / 5)³
-        (Rasmussen and Williams, Gaussian Processes for Machine Learning, chapter 4).
-        """
-        ln_sigma, ln_length = hyperparameters[:, :1], hyperparameters[:, 1:]
-        base = (self.frequencies[:, None] ** 2 / 5).astype(hyperparameters.dtype) * np.exp(2 * ln_length)
-        base += 1
-        logarithms = np.log(base)
-        logarithms *= -1.5
-        logarithms += ln_sigma + ln_length / 2 + float(np.log(16 / (3 * np.sqrt(5))) / 2)
-        return logarithms, 3 / base - 2.5
 
 
 class ProcessForm(Form):
@@ -107,7 +108,7 @@ class ProcessForm(Form):
     def evaluate(self, theta: Array) -> Shapes:
         processes, count = self.processes, theta.shape[1]
         basis = self.design[..., POWER_LAW_ROWS:]
-        scales, slopes = processes.log_scales(theta[processes.hyperparameters])
+        scales, slopes = matern_log_scales(processes.frequencies, theta[processes.hyperparameters])
         np.exp(scales, out=scales)
         weights = scales * theta[processes.coefficients]
         power_laws, pull_back_power_laws = self.power_laws.evaluate(theta[self._named])

@@ -142,6 +142,16 @@ class Parametrisation:
 
         return Values(values, by_summand.terms, pull_back)
 
+    def from_summands(self, values: Array) -> Array:
+        """The flavours' x f for any summands' values, which the sum rules scale. It needs `quadrature`."""
+        assert self.quadrature is not None
+        amplitudes = np.ones((len(values), values.shape[2]))
+        self.sum_rules.impose(amplitudes, (self.quadrature @ values).transpose(1, 0, 2))
+        values = values * amplitudes[:, None]
+        if self.mixing is not None:
+            values = _mixed(self.mixing, values)
+        return _divided_sea(values, self.sea)[0] if self.sea else values
+
     def node_values(self, theta: Array) -> tuple[Array, Array, PullBack]:
         """`evaluate` for theta (n, d): x f (n, flavours × nodes), the allowed rows, the pull-back."""
         values, terms, pull_back = self.evaluate(theta.T)

@@ -1,6 +1,12 @@
-"""The fitted stand-in for the posterior (see `force`), evaluated in single precision."""
+"""The surrogate: a cheap approximation of the posterior, evaluated in single precision.
 
-from typing import TYPE_CHECKING
+It takes the input PDFs at a few nodes through a short chain of stages to the coordinates in which χ² is
+simple (see `coordinates`). Its cost does not depend on the number of data points.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,9 +14,13 @@ from mcmcpdf.arrays import Array
 from mcmcpdf.model.pdfs.parametrisation import Parametrisation
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.surrogate.coordinates import expanded_chi2, half_gradient
+from mcmcpdf.model.surrogate.curvature import curved_features, pull_back_curved
+from mcmcpdf.records import record
 
-if TYPE_CHECKING:
-    from mcmcpdf.model.surrogate.fit import ForceFit
+# A stage maps rows (k, n) and theta (d, n) to new rows. Its pull-back takes a gradient in those, returns the
+# one in the old rows, and adds the one in theta to its second argument.
+_PullBack: TypeAlias = Callable[[Array, Array], Array]
+_Stage: TypeAlias = Callable[[Array, Array], tuple[Array, _PullBack]]
 
 
 def theory_powers(scaled: Array) -> Array:
@@ -18,69 +28,147 @@ def theory_powers(scaled: Array) -> Array:
     return np.concatenate([np.ones_like(scaled, shape=(1, scaled.shape[1])), scaled, scaled**2])
 
 
-class StandIn:
-    def __init__(self, posterior: Posterior, fit: "ForceFit") -> None:
-        self._prior, self._columns = posterior.prior, posterior.predictor.theory_columns
-        first_summands = np.unique(posterior.predictor.parametrisation.summand_flavours, return_index=True)[1]
-        self._parametrisation = Parametrisation(
-            posterior.card, posterior.names, fit.x[first_summands], fit.quadrature, np.float32
-        )
-        self._sets, self._direct, self._walls = (
-            posterior.set_parameters,
-            fit.direct.astype(np.float32),
-            fit.walls,
-        )
-        self._matrix = fit.matrix.reshape(-1, fit.x.size).astype(np.float32)
-        self._couplings: Array = np.zeros((0, 0))
-        self._inverse_scales: Array = np.zeros(0)
-        if fit.couplings is not None and fit.inverse_scales is not None:
-            self._couplings = fit.couplings.reshape(-1, len(fit.offset)).astype(np.float32)
-            self._inverse_scales = fit.inverse_scales[:, None].astype(np.float32)
-        self._skews = fit.skews.astype(np.float32)
-        self._offset, self._centre, self._width = (
-            vector[:, None].astype(np.float32) for vector in (fit.offset, fit.theory_centre, fit.theory_width)
-        )
+@record
+class FittedSurrogate:
+    """The rows are the coordinates (l, t, y), the walls' heights, and the curved features' arguments."""
 
-    def _evaluate(self, theta: Array, with_gradient: bool) -> Array:
-        columns = np.ascontiguousarray(theta.T, dtype=np.float32)
-        values, _, pull_back = self._parametrisation.normalised(columns)
-        residuals = self._matrix @ values.reshape(-1, len(theta))
-        if len(self._columns):
-            scaled = (columns[self._columns] - self._centre) / self._width
-            powers, pieces = theory_powers(scaled), residuals.reshape(-1, len(self._offset), len(theta))
-            residuals = np.einsum("pn,pkn->kn", powers, pieces)
-        if self._sets:
-            features, pull_back_features = self._sets.features(columns)
-            residuals += self._direct @ features
-        residuals -= self._offset
-        if scales := len(self._inverse_scales):
-            inverse = 1 / columns[-scales:]
-            changes = inverse - self._inverse_scales
-            coupled = (self._couplings @ residuals).reshape(scales, -1, len(theta))
-            residuals += np.einsum("sn,skn->kn", changes, coupled)
+    x: Array  # (flavours, nodes)
+    quadrature: Array  # (summands, 2, nodes): the sum rules' integrals from the same nodes
+    matrix: Array  # (powers of the theory parameters, rows, flavours × nodes)
+    offset: Array  # (rows,)
+    skews: Array
+    walls: int  # of positivity, whose heights count only where they are negative
+    ratios: int  # among the curved features
+    on_curved: Array  # (coordinates and walls, curved features)
+    theory_centre: Array
+    theory_width: Array
+    on_sets: Array  # (rows, features of the sets' offsets and scales)
+    couplings: Array  # (scales, k, k): how each set's 1 / scale mixes the coordinates and walls
+    inverse_scales: Array  # their means
+
+    def bind(self, target: Posterior) -> "Surrogate":
+        """The surrogate as a density."""
+        return _bound(target, self)
+
+
+class Surrogate:
+    """ln(density) = -χ²/2 + ln(prior), with the fitted χ²."""
+
+    def __init__(self, posterior: Posterior, fit: FittedSurrogate, dtype: type = np.float32) -> None:
+        self._posterior, self._dtype = posterior, dtype
+        self._walls, self._ratios = fit.walls, fit.ratios
+        self._parametrisation = Parametrisation(posterior.card, posterior.names, fit.x, fit.quadrature, dtype)
+        self._matrix: Array = fit.matrix.reshape(-1, fit.x.size).astype(dtype)
+        self._couplings: Array = fit.couplings.reshape(-1, len(fit.on_curved)).astype(dtype)
+        self._skews, self._on_curved, self._on_sets = (
+            self._cast(each) for each in (fit.skews, fit.on_curved, fit.on_sets)
+        )
+        self._offset, self._theory_centre, self._theory_width, self._inverse_scales = (
+            self._cast(vector[:, None])
+            for vector in (fit.offset, fit.theory_centre, fit.theory_width, fit.inverse_scales)
+        )
+        stages = (
+            (self._sum_over_theory_powers, len(fit.theory_centre)),
+            (self._add_offset, True),
+            (self._add_set_parameters, fit.on_sets.size),
+            (self._add_curvature, fit.on_curved.size),
+            (self._couple_scales, len(fit.couplings)),
+        )
+        self._stages: list[_Stage] = [stage for stage, is_needed in stages if is_needed]
+
+    def _cast(self, values: Array) -> Array:
+        return np.ascontiguousarray(values, self._dtype)
+
+    def _sum_over_theory_powers(self, rows: Array, theta: Array) -> tuple[Array, _PullBack]:
+        columns = self._posterior.predictor.theory_columns
+        scaled = (theta[columns] - self._theory_centre) / self._theory_width
+        powers = theory_powers(scaled)
+        pieces = rows.reshape(len(powers), -1, rows.shape[1])
+
+        def pull_back(weights: Array, on_theta: Array) -> Array:
+            linear, quadratic = np.split(np.einsum("kn,pkn->pn", weights, pieces[1:]), 2)
+            on_theta[columns] += (linear + 2 * scaled * quadratic) / self._theory_width
+            return (powers[:, None] * weights).reshape(rows.shape)
+
+        return np.einsum("pn,pkn->kn", powers, pieces), pull_back
+
+    def _add_offset(self, rows: Array, theta: Array) -> tuple[Array, _PullBack]:
+        rows += self._offset
+        return rows, lambda weights, _: weights
+
+    def _add_set_parameters(self, rows: Array, theta: Array) -> tuple[Array, _PullBack]:
+        sets = self._posterior.set_parameters
+        assert sets
+        features, pull_back_features = sets.features(theta)
+
+        def pull_back(weights: Array, on_theta: Array) -> Array:
+            columns = self._posterior.columns
+            on_theta[columns.offsets.start : columns.scales.stop] += pull_back_features(
+                self._on_sets.T @ weights
+            )
+            return weights
+
+        return rows + self._on_sets @ features, pull_back
+
+    def _add_curvature(self, rows: Array, theta: Array) -> tuple[Array, _PullBack]:
+        linear, arguments = rows[: len(self._on_curved)], rows[len(self._on_curved) :]
+
+        def pull_back(weights: Array, on_theta: Array) -> Array:
+            return np.concatenate(
+                [weights, pull_back_curved(arguments, self._ratios, self._on_curved.T @ weights)]
+            )
+
+        return linear + self._on_curved @ curved_features(arguments, self._ratios), pull_back
+
+    def _couple_scales(self, rows: Array, theta: Array) -> tuple[Array, _PullBack]:
+        columns = self._posterior.columns.scales
+        inverse = 1 / theta[columns]
+        changes = inverse - self._inverse_scales
+        coupled = (self._couplings @ rows).reshape(len(changes), *rows.shape)
+
+        def pull_back(weights: Array, on_theta: Array) -> Array:
+            on_theta[columns] -= np.einsum("kn,skn->sn", weights, coupled) * inverse**2
+            return weights + self._couplings.T @ (changes[:, None] * weights).reshape(-1, rows.shape[1])
+
+        return rows + np.einsum("sn,skn->kn", changes, coupled), pull_back
+
+    def coordinates(self, theta: Array) -> tuple[Array, Callable[[Array], Array]]:
+        """(l, t, y) for theta (d, n), with the walls' negative heights among the y, and the pull-back."""
+        values, _, pull_back_values = self._parametrisation.evaluate(theta)
+        rows, pull_backs = self._matrix @ values.reshape(-1, theta.shape[1]), []
+        for stage in self._stages:
+            rows, pull_back_stage = stage(rows, theta)
+            pull_backs.append(pull_back_stage)
         if self._walls:
-            np.minimum(residuals[-self._walls :], 0, out=residuals[-self._walls :])
-        if not with_gradient:
-            return -0.5 * expanded_chi2(residuals, self._skews)
-        descent = -half_gradient(residuals, self._skews)
-        if scales:
-            on_scales = np.einsum("kn,skn->sn", descent, coupled) * inverse**2
-            descent += self._couplings.T @ (changes[:, None] * descent).reshape(-1, len(theta))
-        on_pieces = (powers[:, None] * descent).reshape(-1, len(theta)) if len(self._columns) else descent
-        gradient = pull_back((self._matrix.T @ on_pieces).reshape(values.shape))
-        if len(self._columns):
-            linear, quadratic = np.split(np.einsum("kn,pkn->pn", descent, pieces[1:]), 2)
-            gradient[self._columns] += (linear + 2 * scaled * quadratic) / self._width
-        if self._sets:
-            gradient[-self._sets.count :] += pull_back_features(self._direct.T @ descent)
-        if scales:
-            gradient[-scales:] -= on_scales
-        return gradient.T
+            np.minimum(rows[-self._walls :], 0, out=rows[-self._walls :])
+
+        def pull_back(weights: Array) -> Array:
+            """For weights that vanish where a wall's height does."""
+            on_theta = np.zeros_like(theta)
+            for pull_back_stage in reversed(pull_backs):
+                weights = pull_back_stage(weights, on_theta)
+            on_theta += pull_back_values((self._matrix.T @ weights).reshape(values.shape))
+            return on_theta
+
+        return rows, pull_back
+
+    def chi2(self, theta: Array) -> Array:
+        """Up to a constant, and with positivity's penalty, for theta (n, d)."""
+        return expanded_chi2(self.coordinates(self._cast(theta.T))[0], self._skews)
 
     def log_density(self, theta: Array) -> Array:
-        value = self._evaluate(theta, with_gradient=False)
-        return value - self._prior.penalty(theta)[0] / 2 if len(self._prior.shaped) else value
+        """(n,) for theta (n, d)."""
+        prior, value = self._posterior.prior, self.chi2(theta)
+        return -0.5 * (value + prior.penalty(theta)[0] if len(prior.shaped) else value)
 
     def gradient(self, theta: Array) -> Array:
-        gradient = self._evaluate(theta, with_gradient=True)
-        return gradient - self._prior.penalty(theta)[1] / 2 if len(self._prior.shaped) else gradient
+        """That of `log_density`, (n, d)."""
+        columns, prior = self._cast(theta.T), self._posterior.prior
+        coordinates, pull_back = self.coordinates(columns)
+        gradient = pull_back(half_gradient(coordinates, self._skews))
+        if len(prior.shaped):
+            gradient += prior.column_penalty(columns)[1] / 2
+        return -gradient.T
+
+
+_bound = lru_cache(maxsize=8)(Surrogate)

@@ -17,13 +17,13 @@ from mcmcpdf.fitting.minima import Fit, find_fit, fit_near
 from mcmcpdf.fitting.network_replicas import all_networks, network_centre
 from mcmcpdf.fitting.replicas import REPLICA_BLOCK, all_replicas
 from mcmcpdf.fitting.streams import Stream, generator
-from mcmcpdf.inference.mcmc.chains import Tuning
+from mcmcpdf.inference.warm_up.tuning import Tuning
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import record
 from mcmcpdf.studies.closure.calibration import CalibrationPrior, Ranks, calibrate, calibration_prior
 from mcmcpdf.studies.closure.plan import Plan
 from mcmcpdf.studies.closure.pseudo_data import Truth, pseudo_data
-from mcmcpdf.studies.closure.short_chains import borrowed_tuning, short_chains
+from mcmcpdf.studies.closure.short_chains import short_chains
 from mcmcpdf.studies.closure.truth import CardPdfs, PublishedPdfs, Source
 from mcmcpdf.studies.methods.intervals import FROM_FIT, Intervals, from_fit, joint_tolerance, of_samples
 from mcmcpdf.studies.quantities import Quantities, set_index, usual_names
@@ -166,7 +166,7 @@ def preparation(posterior: Posterior, plan: Plan, source: Source, map: Map = map
         quantities.names,
         quantities.operator,
         fit,
-        tune(typical, fit, map, charts_only=True).tuning if "posterior" in plan.methods else None,
+        tune(typical, fit, map, maps_only=True).tuning if "posterior" in plan.methods else None,
         calibration_prior(typical, fit) if "calibration" in plan.methods else None,
     )
 
@@ -211,7 +211,7 @@ def experiment(
     if plan.replicas and "replicas" in plan.methods:
         found["replicas"] = _replica_intervals(target, fit, quantities, plan.replicas)
     if fit and shared.tuning:
-        draws, mixed = short_chains(target, fit, borrowed_tuning(target, shared.tuning))
+        draws, mixed = short_chains(target, fit, shared.tuning)
         theta = draws[:, :: -(-draws[..., 0].size // _SCORED_DRAWS)].reshape(-1, draws.shape[2])
         found["posterior"] = of_samples(quantities(theta), mixed)
     ranks = calibrate(posterior, shared.prior, quantities) if shared.prior else None

@@ -11,10 +11,8 @@ import numpy as np
 from mcmcpdf.arrays import Array
 from mcmcpdf.card.sampler import SamplerSettings
 from mcmcpdf.fitting.streams import Stream, generator
-from mcmcpdf.inference.mcmc.chart import Chart
-from mcmcpdf.inference.mcmc.hmc import hmc
+from mcmcpdf.inference.mcmc.hmc import Hmc
 from mcmcpdf.inference.target import Target
-from mcmcpdf.inference.transport.layers import Affine
 from mcmcpdf.inference.transport.transport import Transport
 
 _WARM_UP = (2, 2, 4, 4, 8, 8, 16, 16, 4)  # transitions in each round
@@ -34,11 +32,9 @@ def _advance(
     stream: np.random.Generator,
 ) -> tuple[Array, float]:
     """The draws (chain, draw, d) that follow z, and the share of accepted trajectories."""
-    transport = Transport((Affine(centre[:, None], np.linalg.cholesky(covariance)),))
+    transport = Transport.affine(centre, np.linalg.cholesky(covariance))
     with np.errstate(all="ignore"):
-        chains = hmc(
-            Chart(transport, _DURATION / steps, steps, refinements=1), target, target, z, draws, stream
-        )
+        chains = Hmc(transport, _DURATION / steps, steps, refinements=1).advance(target, z, draws, stream)
     return chains.theta, float(chains.accepted.mean())
 
 

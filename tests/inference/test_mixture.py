@@ -10,18 +10,18 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from mcmcpdf.analysis import estimate
-from mcmcpdf.inference.mcmc.chains import Tuning, run_chains
+from mcmcpdf.inference.mcmc.chains import run_chains
 from mcmcpdf.inference.mcmc.mixture import Mixture
-from mcmcpdf.inference.mcmc.mixture_moves import Cover, leap
-from mcmcpdf.inference.target import Problem
+from mcmcpdf.inference.mcmc.mixture_moves import MixtureSampler
 from mcmcpdf.inference.transport.layers import Stretch
 from mcmcpdf.inference.transport.transport import Transport
-from mcmcpdf.inference.warm_up import mixture_fit as covering
-from mcmcpdf.inference.warm_up.mixture_fit import learn_cover
-from mcmcpdf.inference.warm_up.rounds import Mode, warm_up
+from mcmcpdf.inference.warm_up import mixture_fit
+from mcmcpdf.inference.warm_up.mixture_fit import learn_mixture
+from mcmcpdf.inference.warm_up.problem import Mode, Problem
+from mcmcpdf.inference.warm_up.tuning import warm_up
 from mcmcpdf.records import pack, unpack
 from tests.inference import mixtures
-from tests.inference.targets import FixedGuide, Funnel, Gaussian, assert_standard_normal, sample
+from tests.inference.targets import FixedSurrogate, Funnel, Gaussian, assert_standard_normal, sample
 
 SEED = np.random.SeedSequence
 
@@ -39,8 +39,8 @@ def students(mixture):
     ]
 
 
-def unbounded(target, size, approximate=None):
-    return Problem(target, np.full(size, -np.inf), np.full(size, np.inf), approximate)
+def unbounded(target, size, fit_surrogate=None):
+    return Problem(target, np.full(size, -np.inf), np.full(size, np.inf), fit_surrogate)
 
 
 @given(st.integers(0, 2**32), st.integers(1, 6), st.integers(1, 20))
@@ -73,17 +73,19 @@ def test_a_fit_honours_the_weights():
 
 
 @pytest.mark.parametrize("draws", [1, 5], ids=["trajectories", "both moves"])
-def test_exact_draws_stay_exact_with_a_poor_mixture_and_a_wrong_guide(draws):
+def test_exact_draws_stay_exact_with_a_poor_mixture_and_a_wrong_surrogate(draws):
     generator, target = np.random.default_rng(3), Funnel()
     stretch = Stretch(*(np.full((3, 1), value) for value in (0.3, 0.2, 3.0, -0.5)))
     mixture = random_mixture(5, 3, generator)
     mixture = replace(mixture, covariances=mixture.covariances * np.geomspace(0.02, 1, 5)[:, None, None])
-    cover = Cover(Transport((stretch,)), mixture, FixedGuide(Gaussian(np.diag([1.0, 9, 4]))), 0.0)
+    sampler = MixtureSampler(
+        Transport((stretch,)), mixture, FixedSurrogate(Gaussian(np.diag([1.0, 9, 4]))), 0.0
+    )
     v = 1.5 * generator.standard_normal((8000, 1))
     theta = start = np.hstack([v, np.exp(v) * generator.standard_normal((8000, 2))])
     with np.errstate(all="ignore"):
         for _ in range(30 // draws):
-            chains = leap(cover, target, theta, draws, generator)
+            chains = sampler.advance(target, theta, draws, generator)
             theta = chains.theta[:, -1]
     assert np.mean(theta[:, 0] != start[:, 0]) > 0.8
     assert_standard_normal(target.normals(theta[:, None]))
@@ -98,48 +100,48 @@ def bent():
 
 def test_chains_cross_between_bent_modes_at_almost_every_draw(bent):
     target, tuning = bent
-    draws = sample(target, tuning, chains=128, draws=200)
+    draws = sample(target, tuning.sampler, chains=128, draws=200)
     np.testing.assert_allclose(target.shares(np.vstack(draws)), target.weights, atol=0.012)
     assert estimate(draws[..., 0]).ess_bulk > 0.4 * draws[..., 0].size
 
 
-def test_a_stored_cover_repeats_the_draws(bent):
+def test_a_stored_mixture_repeats_the_draws(bent):
     target, tuning = bent
     first, second = (
-        run_chains(target, each, target.centres, 12, np.random.default_rng(1))
+        run_chains(each.sampler, target, target.centres, 12, np.random.default_rng(1))
         for each in (tuning, unpack(pack(tuning)))
     )
-    assert tuning.cover is not None
+    assert tuning.mixture is not None
     np.testing.assert_array_equal(first.theta, second.theta)
 
 
-def test_a_cover_respects_a_bound_and_gives_up_a_poor_guide():
+def test_a_mixture_respects_a_bound_and_gives_up_a_poor_surrogate():
     target, cut = Gaussian(np.eye(2), lower=0.5), stats.truncnorm(0.5, np.inf)
-    poor = FixedGuide(Gaussian(0.1 * np.eye(2)))
+    poor = FixedSurrogate(Gaussian(0.1 * np.eye(2)))
     problem = Problem(target, np.array([0.5, -np.inf]), np.full(2, np.inf), lambda points: poor)
     history = 0.5 + np.random.default_rng(4).random((128, 20, 2))
-    cover, _ = learn_cover(problem, [history], SEED(1))
-    assert cover.force is None
-    draws = sample(target, Tuning((), cover))
+    sampler, _ = learn_mixture(problem, [history], SEED(1))
+    assert sampler.surrogate is None
+    draws = sample(target, sampler)
     assert_standard_normal(np.stack([stats.norm.ppf(cut.cdf(draws[..., 0])), draws[..., 1]], axis=-1))
 
 
-def test_an_improper_posterior_gets_no_cover_and_names_the_parameter():
+def test_an_improper_posterior_gets_no_mixture_and_names_the_parameter():
     target = Gaussian(np.eye(3))
     target.precision[0, 0] = 0
     history = np.random.default_rng(5).standard_normal((128, 20, 3))
-    cover, runaway = learn_cover(unbounded(target, 3), [history], SEED(1))
-    assert cover is None
+    sampler, runaway = learn_mixture(unbounded(target, 3), [history], SEED(1))
+    assert sampler is None
     assert runaway.tolist() == [True, False, False]
 
 
-def test_an_easy_posterior_needs_no_cover():
+def test_an_easy_posterior_needs_no_mixture():
     tuning = warm_up(unbounded(Gaussian(np.eye(4)), 4), [Mode(np.zeros(4), np.eye(4))], "hmc", SEED(1))
-    assert tuning.cover is None
+    assert tuning.mixture is None
 
 
-def test_the_charts_take_over_from_a_cover_that_misses_too_much(bent, monkeypatch):
-    monkeypatch.setattr(covering, "_USABLE", 0)
+def test_the_maps_take_over_from_a_mixture_that_misses_too_much(bent, monkeypatch):
+    monkeypatch.setattr(mixture_fit, "MIXTURE", replace(mixture_fit.MIXTURE, usable=0))
     target, _ = bent
     tuning = warm_up(target.problem, target.modes, "hmc", SEED(1))
-    assert (len(tuning.charts), tuning.cover, tuning.runaway) == (3, None, None)
+    assert (len(tuning.in_maps.modes), tuning.mixture, tuning.runaway) == (3, None, None)

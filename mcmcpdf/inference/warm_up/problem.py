@@ -1,0 +1,47 @@
+"""What warm-up is given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.inference.target import SurrogateFit, Target
+from mcmcpdf.inference.transport.transport import Transport
+
+
+class Mode(NamedTuple):
+    """A peak of the density, and its covariance in the normal approximation."""
+
+    values: Array
+    covariance: Array
+
+
+class Reparametrisation(NamedTuple):
+    """Coordinates in which a model's own structure has removed its ridges and funnels."""
+
+    transport: Transport  # from these coordinates to theta
+    curved: Array  # the rows that may still be far from normal; given them, the others are nearly normal
+    lower: Array
+    upper: Array
+
+
+class Structure(NamedTuple):
+    """What a model offers for posteriors that no map fitted to draws alone can follow."""
+
+    # From points (n, d): a surrogate that costs more than the usual one, and also holds far from them.
+    fit_surrogate: Callable[[Array], SurrogateFit]
+    # From that surrogate and some draws.
+    reparametrise: Callable[[SurrogateFit, Array], Reparametrisation]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A target between bounds, and whatever its model knows that can speed up sampling."""
+
+    target: Target
+    lower: Array
+    upper: Array
+    # From points (n, d) where it should hold. Without a surrogate, HMC follows the target's gradient.
+    fit_surrogate: Callable[[Array], SurrogateFit] | None = None
+    structure: Structure | None = None
+    improper: bool = False  # Chains would only run further off, so warm-up is brief and nothing is refined.

@@ -1,0 +1,125 @@
+"""Fitting HMC's map and surrogate: first to a mode's normal approximation, and then to draws."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mcmcpdf.arrays import Array
+from mcmcpdf.inference.mcmc.hmc import Hmc
+from mcmcpdf.inference.optimise.hessian import eigenvectors
+from mcmcpdf.inference.target import SurrogateFit, surrogate_of
+from mcmcpdf.inference.transport.fit import fit_partial_transport, fit_transport, nearness_to_bounds
+from mcmcpdf.inference.transport.transport import Transport, disperse
+from mcmcpdf.inference.warm_up import settings
+from mcmcpdf.inference.warm_up.problem import Mode, Problem, Reparametrisation
+
+_TANGENT_STEP = 1e-4  # in standard deviations
+_EXTREMES = 5  # draws at each end of each parameter
+
+
+def enough_draws(draws: Array) -> bool:
+    """Whether the chains moved enough for anything to be learnt."""
+    least = max(settings.SMALL.chains, settings.DISTINCT_PER_PARAMETER * draws.shape[1])
+    return len(np.unique(draws[:, 0])) > least
+
+
+def _inside(problem: Problem, mode: Mode) -> Array:
+    spread = np.minimum(np.sqrt(np.diag(mode.covariance)), problem.upper - problem.lower)
+    return np.clip(mode.values, problem.lower + 1e-3 * spread, problem.upper - 1e-3 * spread)
+
+
+def laplace_map(problem: Problem, mode: Mode) -> Transport:
+    """The mode's normal approximation, centred just inside the bounds."""
+    return Transport.affine(_inside(problem, mode), eigenvectors(mode.covariance).T)
+
+
+def _thinned(draws: Array, count: int) -> Array:
+    return draws[np.unique(np.linspace(0, len(draws) - 1, count).astype(int))]
+
+
+class Learner:
+    """Fits the sampler of one mode. If `uses_structure`, its map ends in the model's own coordinates."""
+
+    def __init__(self, problem: Problem, uses_structure: bool, seed: np.random.SeedSequence) -> None:
+        self.problem, self._generator = problem, np.random.default_rng(seed)
+        structure = problem.structure if uses_structure else None
+        self._fit_surrogate = structure.fit_surrogate if structure else problem.fit_surrogate
+        self._reparametrise = structure.reparametrise if structure else None
+
+    def first(self, mode: Mode) -> Hmc:
+        """The sampler of the mode's normal approximation."""
+        sampler = Hmc(laplace_map(self.problem, mode), settings.FIRST_STEP).with_step(settings.FIRST_STEP)
+        if self._reparametrise and self._fit_surrogate:
+            # The approximation holds much further out in the model's coordinates, and so will the surrogate.
+            near = self._starts(sampler.transport)
+            own = self._reparametrise(self._fit_surrogate(near), near).transport
+            centre = _inside(self.problem, mode)
+            x = own.inverse(np.vstack([centre, centre + _TANGENT_STEP * eigenvectors(mode.covariance)]))
+            tangents = Transport.affine(x[:, 0], (x[:, 1:] - x[:, :1]) / _TANGENT_STEP)
+            sampler = replace(sampler, transport=tangents.then(own))
+        return self.with_new_surrogate(sampler)
+
+    def with_new_surrogate(self, sampler: Hmc) -> Hmc:
+        """With a surrogate that holds where its map says that the posterior lies."""
+        if self._fit_surrogate is None:
+            return sampler
+        points = self._surrogate_points(sampler.transport, self._starts(sampler.transport))
+        return replace(sampler, surrogate=self._fit_surrogate(points))
+
+    def refitted(self, sampler: Hmc, draws: Array, is_rough: bool) -> Hmc:
+        """With a map and, unless it has given that up, a surrogate fitted to draws (n, d), chain by chain."""
+        can_fit, fit_surrogate = enough_draws(draws), sampler.surrogate and self._fit_surrogate
+        is_plain = not self._reparametrise and draws.shape[1] <= settings.MOST_CURVED
+        if can_fit and is_plain:  # Its map needs no surrogate, and tells the surrogate where to hold.
+            sampler = replace(sampler, transport=fit_transport(draws, self.problem.lower, self.problem.upper))
+        if fit_surrogate:
+            sampler = replace(
+                sampler, surrogate=fit_surrogate(self._surrogate_points(sampler.transport, draws))
+            )
+        if can_fit and not is_plain:
+            sampler = replace(sampler, transport=self._partial_map(sampler.surrogate, draws, is_rough))
+        return sampler
+
+    def _starts(self, transport: Transport) -> Array:
+        z = self._generator.standard_normal((transport.size, self._point_count(transport.size)))
+        return disperse(self.problem.target.log_density, transport, z)
+
+    @staticmethod
+    def _point_count(size: int) -> int:
+        least, for_each, most = settings.SURROGATE_POINTS
+        return int(np.clip(for_each * size, least, most))
+
+    def _wide_points(self, transport: Transport) -> Array:
+        """Points from the map, out to where |z|² is four standard deviations above its mean."""
+        size, count = transport.size, self._point_count(transport.size)
+        radii = np.geomspace(0.5, min(2, 1 + 3.2 / size**0.5), count)
+        with np.errstate(all="ignore"):
+            return transport.forward(self._generator.standard_normal((size, count)) * radii)[0]
+
+    def _surrogate_points(self, transport: Transport, draws: Array) -> Array:
+        """Draws, their extremes and, unless the surrogate holds far from its points, some further out."""
+        count, order = self._point_count(draws.shape[1]), draws.argsort(axis=0)
+        ends = max(1, min(_EXTREMES, count // (4 * draws.shape[1])))
+        extremes = draws[np.unique([order[:ends], order[-ends:]])]
+        further = draws[:0] if self._reparametrise else self._wide_points(transport)
+        return np.vstack([_thinned(draws, count), extremes, further])
+
+    def _partial_map(self, surrogate: SurrogateFit | None, draws: Array, is_rough: bool) -> Transport:
+        problem = self.problem
+        own = Reparametrisation(Transport(()), np.zeros(0, dtype=int), problem.lower, problem.upper)
+        if self._reparametrise and surrogate:
+            own = self._reparametrise(surrogate, _thinned(draws, self._point_count(draws.shape[1])))
+        with np.errstate(all="ignore"):
+            x = own.transport.inverse(draws).T
+            x = x[np.isfinite(x).all(axis=1)]
+            some = _thinned(x, settings.GRADIENTS_PER_PARAMETER * x.shape[1])
+            gradients = own.transport.gradient(surrogate_of(problem.target, surrogate), some.T).T.astype(
+                float
+            )
+        need = nearness_to_bounds(x, own.lower, own.upper)
+        need[own.curved] += not is_rough
+        curved = np.sort(
+            np.argsort(-need, kind="stable")[: min(np.count_nonzero(need >= 1), settings.MOST_CURVED)]
+        )
+        gradients = gradients[np.isfinite(gradients).all(axis=1)]
+        return fit_partial_transport(x, gradients, curved, own.lower, own.upper).then(own.transport)

@@ -1,0 +1,118 @@
+"""How long warm-up runs, and the thresholds by which it chooses a method. Each has its reason.
+
+They decide speed alone: whatever is chosen, the stored chains are exact, and the checks judge them.
+"""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The chains of warm-up, and the transitions in each of their rounds. A refit follows each round."""
+
+    # Two blocks fill two cores, and 64 chains hide NumPy's overhead when a step takes microseconds.
+    blocks: int = 2
+    block_chains: int = 64
+    first: tuple[int, ...] = (12, 16, 24, 40)  # short while the map is poor and its steps are small
+    settling: tuple[int, ...] = (40, 40, 40)  # while the draws' means or widths still change
+    tails: tuple[int, ...] = (80, 120)  # while trajectories are long: a hard map needs draws from its tails
+    rough: int = 0  # the first rounds, which keep trajectories short and unrefined, and maps affine
+    last: int = 24  # tries out the final map, and sets its step
+    # The mean of exp(-|ΔH|) at which the step is set. Cheap steps are better spent than an exact χ² wasted.
+    acceptance: float = 0.92
+    # The autocorrelation across accepted trajectories above which longer ones are worth their steps.
+    slow: float = 0.2
+
+    @property
+    def chains(self) -> int:
+        """In all blocks."""
+        return self.blocks * self.block_chains
+
+
+SMALL = Schedule()
+# Steps are dear: so small blocks lose little and fill many ranks, and a longer step pays. The model's own
+# structure does most of the map's work, so no long rounds are needed.
+LARGE = Schedule(
+    blocks=8,
+    block_chains=16,
+    rough=3,
+    first=(5, 5, 8, 16),
+    settling=(24, 32),
+    tails=(),
+    last=6,
+    acceptance=0.85,
+    slow=0.5,
+)
+# Enough to show that chains run away.
+IMPROPER = Schedule(rough=2, first=(12,), settling=(), tails=(), last=16)
+
+
+def brief(schedule: Schedule) -> Schedule:
+    """For a posterior much like one whose maps are known: a round to learn from, and one to set the step."""
+    return replace(schedule, rough=0, first=(20,), settling=(), tails=(), last=4)
+
+
+FIRST_STEP = 0.1  # safe in a normal approximation; the first search corrects it
+WALK_ROUNDS = (200, 400, 800)  # a random walk needs ten times the transitions of HMC
+WALK_ACCEPTANCE = 0.234  # the optimum of Roberts, Gelman and Gilks, Ann. Appl. Probab. 7 (1997) 110
+
+# Which method.
+MOST_FOR_MIXTURE = 20  # parameters; in more, no affordable mixture covers a curved posterior
+MOST_FOR_PLAIN_MAP = 30  # parameters; in more, a map fitted to draws alone cannot follow narrow ridges
+MOST_CURVED = 40  # coordinates that get the full map, whose terms and trials grow as a high power
+STEPS_BEATING_MIXTURE = 5  # with one mode, no mixture is faster than trajectories this short
+STEPS_WITHOUT_TAILS = 10  # a map that allows trajectories this short has little left to learn
+STEPS_TO_REPARAMETRISE = 30  # beyond it, a few dear steps in the model's own coordinates cost less
+
+# When the draws are good enough to learn from.
+SETTLED = 0.2  # the change of any mean, in standard deviations, or of any ln(sd): four times its noise
+DISTINCT_PER_PARAMETER = 4  # fewer distinct draws give no usable covariance
+GRADIENTS_PER_PARAMETER = 10  # their covariance's noise then costs a few percent of the step
+STRAY = 8.0  # a draw this far out in the last map belongs to another mode, and would spoil the next map,
+MOST_STRAYS = 0.05  # unless more than this share are, for then the last map was at fault
+
+# Trajectories.
+ROUGH_STEPS = 10  # gradients show how to mend a poor map even if the chains do not get far
+MOST_MACRO_STEPS = 3  # lengths up to a full period, so that no direction is left resonating
+SOME_DIVERGE = 1e-3  # above this share, one more refinement is worth its cost,
+MANY_DIVERGE = 0.03  # and above this one the map is at fault, and refinement would only be slow
+SETBACK = 0.6  # a refit that cuts the acceptance by this factor is worse than none, and ends the learning
+
+# The surrogate gives way to the exact gradient if both of these say that it is to blame.
+POOR_SURROGATE = 0.3  # the median error of its log density
+POOR_ACCEPTANCE = 0.25
+SURROGATE_POINTS = (600, 60, 800)  # draws: the least, the number for each parameter, and the most
+
+RIPPLE_TEST = (16, 12)  # chains, and transitions: several autocorrelation times of a sampler that serves
+RIPPLE_HEIGHT = (
+    3.0  # in ln(density) above a map's normal distribution: few of a mode's own draws stand higher
+)
+SAME_MODE = 0.3  # once this share of a mode's chains lie within an earlier mode's map, that map serves both
+
+
+@dataclass(frozen=True)
+class MixtureSchedule:
+    """How the mixture is grown. A point's weight is the normalised posterior's density over the mixture's."""
+
+    rounds: int = 12  # at most; by then the components have reached their limit
+    births: int = 20  # components in a round: more at once would be born in the same place
+    most_components: int = 200  # beyond it, the mixture's density costs more than the exact χ²
+    blocks: int = 4
+    block_candidates: int = 16 * 1024  # so that a round sees a part of the posterior as small as 1e-4
+    remembered_rounds: int = 6  # earlier mixtures were too poor for their draws to be worth the refit's time
+    chain_draws: int = 16_000  # at most, of the warm-up of all modes: some 80 for each component
+    tested_one_in: int = 8  # chains are left out of the fit, to judge it
+    rounds_per_surrogate: int = 4  # the mixture's reach changes slowly
+    surrogate_points: int = 1000
+    probes: int = 128  # chains in a block, from poorly covered points
+    probe_trajectories: int = 20  # enough to walk a few components' widths along a ridge
+    surely_kept: float = 4.5  # a candidate with a smaller weight gets its exact density only by chance
+    poorly_covered: float = 10.0  # the weight at which a chain waits noticeably for an accepted proposal
+    weight_range: tuple[float, float] = (0.01, 40.0)  # so that no single point steers the fit
+    largest_weight: float = 400.0  # nor the estimate of the integral, or the choice of probes
+    good: float = 0.003  # the poorly covered share of the posterior at which no chain is held up
+    usable: float = 0.1  # and that beyond which trajectories in the maps are faster
+    runaway: float = 30.0  # widths of the chains' 90% range: no proper tail puts the median that far out
+
+
+MIXTURE = MixtureSchedule()
