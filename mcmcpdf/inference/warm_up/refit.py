@@ -69,7 +69,7 @@ class Learner:
     def refitted(self, sampler: Hmc, draws: Array, is_rough: bool) -> Hmc:
         """With a map and, unless it has given that up, a surrogate fitted to draws (n, d), chain by chain."""
         can_fit, fit_surrogate = enough_draws(draws), sampler.surrogate and self._fit_surrogate
-        is_plain = not self._reparametrise and draws.shape[1] <= settings.MOST_CURVED
+        is_plain = not (self._reparametrise or is_rough) and draws.shape[1] <= settings.MOST_CURVED
         if can_fit and is_plain:  # Its map needs no surrogate, and tells the surrogate where to hold.
             sampler = replace(sampler, transport=fit_transport(draws, self.problem.lower, self.problem.upper))
         if fit_surrogate:
