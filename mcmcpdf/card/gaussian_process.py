@@ -76,7 +76,7 @@ class GaussianProcess(Section):
 
     amplitude: LogNormalPrior = LogNormalPrior(median=0.7, sigma=0.35)
     length: LogNormalPrior = LogNormalPrior(median=2.5, sigma=0.3)
-    functions: int = Field(default=20, ge=2, le=40)
+    functions: int = Field(default=20, ge=2, le=24)  # the evolution's grid resolves no more
     either_sign: Annotated[tuple[Literal["g", "uv", "dv", "ubar", "dbar", "s", "c"], ...], ONE_OR_MORE] = ()
     strange_asymmetry: bool = True
     charm: bool = False

@@ -65,3 +65,11 @@ def test_a_bad_section_is_refused_with_its_cause(tmp_path, pdfs, message):
     (path := tmp_path / "card.yaml").write_text(yaml.safe_dump(card))
     with pytest.raises(InputError, match=message):
         load_card(path)
+
+
+def test_a_card_can_have_hundreds_of_parameters():
+    names = [[f"a{term}_{k}" for k in range(16)] for term in range(20)]
+    terms = [TERM | {"chebyshev": own} for own in names]
+    parameters = STARTS | {name: {"start": 0} for own in names for name in own}
+    card = {"data": {"sets": ["unread"]}, "pdfs": USUAL | {"ubar": terms[:10], "s": terms[10:]}}
+    assert len(load_card(card | {"parameters": parameters}).sampled) == 320
