@@ -8,6 +8,7 @@ import numpy as np
 
 from mcmcpdf.analysis import Interval
 from mcmcpdf.arrays import Array
+from mcmcpdf.errors import InputError
 from mcmcpdf.output.plot import GREY, Panel, Plot, Series, band
 from mcmcpdf.studies.pdf_bands import PdfPoints, select
 from mcmcpdf.studies.variations.bands import Budget
@@ -48,6 +49,10 @@ class BandFigures:
     points: PdfPoints
     measured: tuple[float, float] | None = None
     ratio_range: tuple[float, float] | None = None  # automatic unless given
+
+    def __post_init__(self) -> None:
+        if self.ratio_range and not -np.inf < self.ratio_range[0] < self.ratio_range[1] < np.inf:
+            raise InputError("the range of the ratios must rise from one number to another, such as 0.8 1.2")
 
     def panel(
         self,

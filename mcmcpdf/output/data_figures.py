@@ -70,10 +70,10 @@ def _variables(data: DataSet) -> tuple[str, str | None]:
 
 def _groups(values: Array) -> list[Array]:
     """The points of each panel: one value of the variable, or neighbouring ones that have few points."""
-    labels = np.unique(values, return_inverse=True)[1]
-    groups = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
-    if len(groups) > 10 * MOST_PANELS:
+    distinct = np.unique(values)
+    if len(distinct) > 10 * MOST_PANELS:
         return np.array_split(np.argsort(values), MOST_PANELS)
+    groups = [np.flatnonzero(values == each) for each in distinct]
     while len(groups) > 1 and (len(groups) > MOST_PANELS or len(values) < _FEWEST_IN_A_PANEL * len(groups)):
         at = int(np.argmin([len(one) + len(other) for one, other in pairwise(groups)]))
         groups[at : at + 2] = [np.concatenate(groups[at : at + 2])]
