@@ -73,6 +73,7 @@ def minimum_json(names: Sequence[str], fit: Fit) -> dict[str, Any]:
     return {
         "chi2": fit.chi2,
         "valid": fit.valid,
+        "runaway": [name for name, has in zip(names, fit.runaway, strict=True) if has],
         "parameters": {name: {"value": value, "error": error} for name, value, error in estimates},
         "other_minima": [
             {
