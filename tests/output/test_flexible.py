@@ -33,8 +33,9 @@ def test_fit_speaks_of_pdfs_and_not_of_coefficients(process):
     # F₂ of the proton at 24 points fixes a few directions, and cannot tell s from the other sea quarks.
     assert 2 <= found["prior_reach"]["fixed_directions"] <= 12
     assert found["prior_reach"]["regions"]["s"] == [(1e-5, 0.8)]
-    shares = found["prior_reach"]["shares"]
-    assert min(shares, key=lambda flavour: shares[flavour].min()) == "uv"
+    # Its rise with Q² measures the gluon, within the range of the data.
+    below, above = found["prior_reach"]["regions"]["g"]
+    assert below[1] < 0.003 and above[0] > 0.01
 
 
 def test_figures_show_an_independent_sbar_and_pdf_values(process, result):
