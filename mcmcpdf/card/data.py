@@ -54,6 +54,7 @@ class SetSettings(Section):
     name: Name | None = None
     path: CardPath | Annotated[tuple[CardPath, ...], Field(min_length=1, max_length=MAX_TABLES)] | None = None
     variant: Name | None = None
+    x_labels: bool = False  # take the x that labels a bin, although commondata also give the measured one
     cuts: dict[str, float] = Field(default_factory=dict)
     exclude: Annotated[tuple[str, ...], ONE_OR_MORE] = ()  # points before cuts, from 0: "3" or "13-16"
     covariance: CardPath | None = None

@@ -16,8 +16,8 @@ from mcmcpdf.data.lhapdf.grid_set import GridSet
 from mcmcpdf.errors import InputError
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import digest, format_1_digest
-from mcmcpdf.run.building import build_posterior, card_job, read_data
-from mcmcpdf.run.former_defaults import as_started
+from mcmcpdf.run.building import build_posterior, card_job
+from mcmcpdf.run.former_defaults import as_started, read_as_started
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store import open_result
 from mcmcpdf.store.folder import checkpoint_folders, closure_files
@@ -39,9 +39,10 @@ def run_closure(
     session: Session, card: Card, output: Path, plan: Plan, truth: str = "fit", overwrite: bool = False
 ) -> Closure:
     """`truth` is `fit`, `start`, the folder of a run, whose best fit is taken, or an LHAPDF set."""
-    card = card if overwrite else as_started(card, output)
+    continued = None if overwrite else output
+    card = as_started(card, continued)
     plan = plan.completed(card)
-    data = read_data(session, card)
+    card, data = read_as_started(session, card, continued)
     job = _with_plan(card_job("closure", card, data), plan).with_settings({"truth": truth})
     source: Source | None = None
     if truth not in ("fit", "start"):

@@ -16,8 +16,8 @@ from mcmcpdf.fitting.build import initial_state
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.refinement import BASIS_ERROR_LIMIT, basis_error
 from mcmcpdf.model.posterior import Posterior, PosteriorState
-from mcmcpdf.run.building import card_job, fit_posterior, read_card, read_data
-from mcmcpdf.run.former_defaults import as_started
+from mcmcpdf.run.building import card_job, fit_posterior, read_card
+from mcmcpdf.run.former_defaults import as_started, read_as_started
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import RESULT_NAME, open_result
@@ -36,7 +36,7 @@ class _Model:
     fit: Fit | None = None
 
 
-def _read(session: Session, path: Path) -> _Model:
+def _read(session: Session, path: Path, continued: Path | None, number: int) -> _Model:
     with in_file(path):
         if path.is_dir() or path.suffix == ".h5":
             with open_result(path) as result:
@@ -45,7 +45,7 @@ def _read(session: Session, path: Path) -> _Model:
                 return _Model(path, result.card, result.data, result.state, result.fit)
         card = read_card(session, path)
         require_proper_priors(card)
-        return _Model(path, card, read_data(session, card))
+        return _Model(path, *read_as_started(session, card, continued, _prefix(number)))
 
 
 def _require_comparable(first: _Model, other: _Model) -> None:
@@ -63,11 +63,15 @@ def _require_comparable(first: _Model, other: _Model) -> None:
         raise InputError(f"{start}, because their likelihoods are normalised differently: {differences}")
 
 
+def _prefix(number: int) -> str:
+    return f"models.{number}."
+
+
 def _job(models: Sequence[_Model], continued: Path | None) -> Job:
     jobs = {}
     for number, model in enumerate(models, 1):
-        prefix = f"models.{number}."
-        card = as_started(model.card, continued, prefix) if continued else model.card
+        prefix = _prefix(number)
+        card = as_started(model.card, continued, prefix)
         jobs[prefix] = card_job("evidence", card, model.data).with_settings({"is_run": bool(model.state)})
     return Job.joined(jobs)
 
@@ -95,13 +99,14 @@ def compare_models(
     session: Session, paths: Sequence[Path], output: Path | None, overwrite: bool
 ) -> list[Evidence]:
     """`paths` are cards or finished runs. `output` keeps checkpoints."""
-    models = [_read(session, path) for path in paths]
+    continued = None if overwrite else output
+    models = [_read(session, path, continued, number) for number, path in enumerate(paths, 1)]
     for model in models[1:]:
         _require_comparable(models[0], model)
     if output:
         if (output / RESULT_NAME).exists():
             raise InputError(f"{output} holds a run: choose another folder for the checkpoints")
-        session.use_folder(output, _job(models, None if overwrite else output), overwrite)
+        session.use_folder(output, _job(models, continued), overwrite)
     found, t0 = [], None
     for number, model in enumerate(models, 1):
         state = session.remember(f"operator-{number}", partial(_state, model), saved=False)

@@ -11,8 +11,8 @@ from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.refinement import likely_points
 from mcmcpdf.fitting.replicas import REPLICA_BLOCK, Replicas, all_replicas, task_size
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior, read_data
-from mcmcpdf.run.former_defaults import as_started
+from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior
+from mcmcpdf.run.former_defaults import as_started, read_as_started
 from mcmcpdf.run.networks import run_networks
 from mcmcpdf.run.parallel.session import Session
 from mcmcpdf.run.resources import require_room_for_card
@@ -30,11 +30,12 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
     """Bring `output` to what the card asks for. A folder that is already there stays untouched."""
     if card.replicas_only and target_ess:
         raise InputError("--target-ess is for chains, and a network card has none: raise replicas.count")
-    card = card if overwrite else as_started(card, output)
+    continued = None if overwrite else output
+    card = as_started(card, continued)
     draws = FIRST_DRAWS if target_ess else card.sampler.draws or FIRST_DRAWS
     if not (output / RESULT_NAME).exists():  # Otherwise there may be nothing left to do.
         require_room_for_card(output, card, draws)
-    data = read_data(session, card)
+    card, data = read_as_started(session, card, continued)
     variations = read_variations(session, card, data)
     folder = session.use_folder(output, card_job("run", card, data), overwrite)
     finished, earlier_draws = (False, 0) if overwrite else _earlier_result(folder, target_ess, variations)

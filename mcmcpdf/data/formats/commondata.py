@@ -49,13 +49,16 @@ def read_commondata(settings: SetSettings) -> DataSet:
         kinematics = _read_kinematics(files[0], len(values))
         if isinstance(process, DisProcess):
             # NMC's x is only a bin's label. Each point was measured at xraw.
-            kinematics |= {"x": kinematics["xraw"]} if "xraw" in kinematics else {}
+            if "xraw" in kinematics and not settings.x_labels:
+                kinematics["x"] = kinematics["xraw"]
             kinematics = dis_kinematics(files[0], process, kinematics, settings.sqrt_s)
         columns = [column for file in files[2:] for column in _read_errors(file, name, len(values))]
         return assemble(files[-1], name, process, kinematics, values, columns)
 
     contents = [(file.stem, file_digest(file)) for file in files]
-    return cached("commondata", (name, process, observable.ndata, settings.sqrt_s, contents), parse)
+    return cached(
+        "commondata", (name, process, observable.ndata, settings.sqrt_s, settings.x_labels, contents), parse
+    )
 
 
 def _read_list(path: Path, key: str) -> tuple[dict[str, Any], list[Any]]:
