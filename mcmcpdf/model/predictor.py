@@ -7,7 +7,7 @@ import numpy as np
 from mcmcpdf.arrays import Array, chunks
 from mcmcpdf.card import Card
 from mcmcpdf.model.compact_basis import compress, power_laws
-from mcmcpdf.model.pdfs.form import LinearCoefficients
+from mcmcpdf.model.pdfs.form import PolynomialCoefficients
 from mcmcpdf.model.pdfs.parametrisation import Parametrisation
 from mcmcpdf.records import record
 from mcmcpdf.theory import Operator
@@ -31,7 +31,7 @@ def fine_basis(operator: Operator) -> Basis:
     return Basis(np.tile(operator.x, (len(operator.flavours), 1)), operator)
 
 
-def _other_polynomials(theta: Array, terms: Sequence[LinearCoefficients]) -> Array:
+def _other_polynomials(theta: Array, terms: Sequence[PolynomialCoefficients]) -> Array:
     """Some of the rows with their polynomials' coefficients moved, since those often start at zero."""
     moved, generator = np.resize(theta, (_POLYNOMIAL_EXAMPLES, theta.shape[1])), np.random.default_rng(0)
     for _, columns in terms:

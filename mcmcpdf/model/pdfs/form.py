@@ -28,7 +28,7 @@ class Shapes(NamedTuple):
     pull_back: Callable[[Array, Array], Array]  # from both arrays; it may overwrite the second gradient
 
 
-class LinearCoefficients(NamedTuple):
+class PolynomialCoefficients(NamedTuple):
     """Parameters in which the shapes of these summands are linear, and on which nothing else depends."""
 
     summands: Array
@@ -61,7 +61,7 @@ class Form(ABC):
         """Lower and upper bounds on single parameters, beyond which nothing is allowed."""
         return np.full(self._size, -np.inf), np.full(self._size, np.inf)
 
-    def linear_coefficients(self) -> tuple[LinearCoefficients, ...]:
+    def linear_coefficients(self) -> tuple[PolynomialCoefficients, ...]:
         """The coefficients of each term's polynomial, where it has some to itself."""
         return ()
 

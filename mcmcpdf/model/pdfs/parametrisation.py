@@ -85,9 +85,8 @@ class Parametrisation:
 
         # The rows of the mixing are the flavours and then, if it is given, d̄/ū at the nodes of ū and of d̄.
         in_ratio = np.array([summand.in_ratio for summand in summands])
-        mixing = np.equal.outer(range(len(flavours)), self.summand_flavours) * [
-            each.weight for each in summands
-        ]
+        shares = [summand.weight for summand in summands]
+        mixing = np.equal.outer(range(len(flavours)), self.summand_flavours) * shares
         self.sea = [flavours.index("ubar"), flavours.index("dbar")] if in_ratio.any() else []
         mixing = np.vstack([mixing * ~in_ratio, mixing[self.sea] * in_ratio])
         self.mixing: Array | None = None if np.array_equal(mixing, np.eye(len(x))) else mixing.astype(dtype)

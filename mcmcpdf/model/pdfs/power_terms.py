@@ -14,7 +14,7 @@ from mcmcpdf.card import Card
 from mcmcpdf.card.input_pdfs import valence_terms
 from mcmcpdf.card.pdfs import SUM_RULE, PowerLawPdfs, Term
 from mcmcpdf.model.pdfs.expressions import Expressions
-from mcmcpdf.model.pdfs.form import LOWEST_EXPONENT, Form, LinearCoefficients, PullBack, Shapes
+from mcmcpdf.model.pdfs.form import LOWEST_EXPONENT, Form, PolynomialCoefficients, PullBack, Shapes
 from mcmcpdf.model.pdfs.quadrature import FOR_ANY_EXPONENTS, TanhSinh
 
 _A, _B, _C, _POLYNOMIAL = 0, 1, 2, 3  # rows of a term's coefficients
@@ -183,7 +183,7 @@ class PowerForm(Form):
                     upper[index] = min(upper[index], room / slope[index])
         return lower, upper
 
-    def linear_coefficients(self) -> tuple[LinearCoefficients, ...]:
+    def linear_coefficients(self) -> tuple[PolynomialCoefficients, ...]:
         """d̄/ū has none, since the flavours are not linear in it."""
         card, summands = self._card, self._card.pdfs.summands
         used = card.pdfs.used_parameters() | card.theory.used_parameters()
@@ -196,7 +196,7 @@ class PowerForm(Form):
             own = inside - outside - curved
             if columns := [index for index, name in enumerate(self._names) if name in own]:
                 rows = [row for row, summand in enumerate(summands) if summand.term == term]
-                blocks.append(LinearCoefficients(np.array(rows), np.array(columns)))
+                blocks.append(PolynomialCoefficients(np.array(rows), np.array(columns)))
         return tuple(blocks)
 
 
