@@ -6,8 +6,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.fitting.finishing import finish as finish
-from mcmcpdf.fitting.finishing import run_away
+from mcmcpdf.fitting.finishing import finish, run_away
 from mcmcpdf.fitting.local import SAME_CHI2, Descender, approach_from_afar
 from mcmcpdf.fitting.search import Watcher, polish, search
 from mcmcpdf.inference.optimise.hessian import within_one_sigma
@@ -15,7 +14,7 @@ from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import record
 
 NEGLIGIBLE_WEIGHT = 5e-4  # A mode this light moves no quantile that a run can measure.
-_RUNAWAY_WIDTH, _RUNAWAY_DISTANCE = 300, 30  # in units of the fit's errors; true modes stay far below both
+_VALLEY_WIDTH, _VALLEY_DISTANCE = 300, 30  # in units of the fit's errors; true modes stay far below both
 _SLIGHT_WEIGHT = 0.01  # A minimum this light is not the fit, and a valley this light spoils no 95% interval.
 
 
@@ -44,31 +43,36 @@ class Fit:
 
     @property
     def values(self) -> Array:
+        """The parameters at the fit."""
         return self.minima[0].values
 
     @property
     def chi2(self) -> float:
+        """Without the prior."""
         return self.minima[0].chi2
 
     @property
     def covariance(self) -> Array:
+        """Twice the inverse Hessian of χ² - 2 ln(prior)."""
         return self.minima[0].covariance
 
     @property
     def errors(self) -> Array:
+        """For Δχ² = 1."""
         return np.sqrt(np.diag(self.covariance))
 
     @property
     def valid(self) -> bool:
+        """See Minimum."""
         return self.minima[0].valid
 
-    def _has_run_away(self, minimum: Minimum) -> bool:
-        return bool((np.diag(minimum.covariance) > (_RUNAWAY_WIDTH * self.errors) ** 2).any())
+    def _is_flat_valley(self, minimum: Minimum) -> bool:
+        return bool((np.diag(minimum.covariance) > (_VALLEY_WIDTH * self.errors) ** 2).any())
 
     @property
     def modes(self) -> list[Minimum]:
         """The fit, and the other minima that chains must visit."""
-        settled = [minimum for minimum in self.minima if not self._has_run_away(minimum)]
+        settled = [minimum for minimum in self.minima if not self._is_flat_valley(minimum)]
         least = NEGLIGIBLE_WEIGHT * sum(minimum.weight for minimum in settled)
         return [settled[0], *(minimum for minimum in settled[1:] if minimum.weight > least)]
 
@@ -77,8 +81,8 @@ class Fit:
         """Which parameters lead far off to a flat valley with weight: the mark of an improper posterior."""
         found = np.zeros(len(self.values), dtype=bool)
         for minimum in self.minima:
-            if minimum.weight > _SLIGHT_WEIGHT and self._has_run_away(minimum):
-                found |= np.abs(minimum.values - self.values) > _RUNAWAY_DISTANCE * self.errors
+            if minimum.weight > _SLIGHT_WEIGHT and self._is_flat_valley(minimum):
+                found |= np.abs(minimum.values - self.values) > _VALLEY_DISTANCE * self.errors
         for others in (self.runaway_in_warm_up, self.runaway_at_fit):
             found |= False if others is None else others
         return found

@@ -15,7 +15,7 @@ from mcmcpdf.fitting.replicas import Replicas, in_tasks, replica_data
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.inference.optimise.lbfgs import train
 from mcmcpdf.model.likelihood.errors import ErrorModel
-from mcmcpdf.model.likelihood.gaussian import Whitening
+from mcmcpdf.model.likelihood.whitening import Whitening
 from mcmcpdf.model.pdfs.network import fresh_networks
 from mcmcpdf.model.pdfs.parametrisation import Parametrisation
 from mcmcpdf.model.posterior import Posterior

@@ -99,13 +99,9 @@ def _descend(
 
 
 def fit_replicas(
-    posterior: Posterior, fit: Fit | None, block: int, count: int = REPLICA_BLOCK, first: int = 0
+    posterior: Posterior, fit: Fit, block: int, count: int = REPLICA_BLOCK, first: int = 0
 ) -> Replicas:
     """Fit `count` replicas of one block, from its `first` on. A fit that fails starts again elsewhere."""
-    if fit is None:  # A network has no best fit.
-        from mcmcpdf.fitting.network_replicas import network_centre, train_replicas
-
-        return train_replicas(posterior, network_centre(posterior), block, count)
     frozen, descender, centre = _prepare(posterior, fit)
     values, prior_shifts = (each[first:][:count] for each in replica_data(posterior, frozen, block))
     result = Replicas(

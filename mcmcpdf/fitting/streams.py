@@ -22,8 +22,10 @@ class Stream(IntEnum):
 
 
 def seed_sequence(seed: int, stream: Stream, *place: int) -> np.random.SeedSequence:
+    """The seed of one `place` in a stream, such as a block. It does not depend on which rank asks."""
     return np.random.SeedSequence(seed, spawn_key=(stream, *place))
 
 
 def generator(seed: int, stream: Stream, *place: int) -> np.random.Generator:
+    """The random numbers of that `seed_sequence`."""
     return np.random.default_rng(seed_sequence(seed, stream, *place))

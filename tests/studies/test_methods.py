@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from mcmcpdf import InputError, Posterior
+from mcmcpdf.fitting.local import exact_objective
 from mcmcpdf.fitting.minima import find_fit
 from mcmcpdf.fitting.replicas import fit_replicas
-from mcmcpdf.fitting.search import exact_objective
 from mcmcpdf.inference.optimise.envelope import median_shortfall
 from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.inference.optimise.minuit import minuit

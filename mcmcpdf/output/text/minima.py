@@ -41,6 +41,7 @@ def minima_tables(names: Sequence[str], fit: Fit) -> list[Table]:
 
 
 def fit_notes(names: Sequence[str], fit: Fit, points: int) -> list[str]:
+    """The fit's χ², and a sentence for each reason not to take its errors at face value."""
     notes = [f"Minimum: χ² = {fit.chi2:.2f} for {points} points and {len(fit.values)} parameters."]
     if fit.runaway_at_fit is not None:
         far = [
@@ -48,7 +49,7 @@ def fit_notes(names: Sequence[str], fit: Fit, points: int) -> list[str]:
             for at in np.flatnonzero(fit.runaway_at_fit).tolist()
         ]
         notes.append(
-            f"The fit has run away, to {', '.join(far)}. The data do not limit "
+            f"The fit has run away: {', '.join(far)}. The data do not limit "
             f"{'them' if len(far) > 1 else 'it'}, so these values and errors mean nothing. "
             "Give bounds or a prior."
         )
