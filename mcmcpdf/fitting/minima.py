@@ -136,15 +136,8 @@ def _checked_for_runaways(posterior: Posterior, fit: Fit) -> Fit:
     return Fit((replace(fit.minima[0], valid=False), *fit.minima[1:]), runaway_at_fit=runaway)
 
 
-def find_fit(
-    posterior: Posterior,
-    map: Map = map,
-    watch: Watcher = lambda chi2, tasks: None,
-    earlier: Fit | None = None,
-) -> Fit:
+def find_fit(posterior: Posterior, map: Map = map, watch: Watcher = lambda chi2, tasks: None) -> Fit:
     """Search for the minima, finish and weigh each, and choose the fit among them."""
-    if earlier:
-        return refit(posterior, minima_of(earlier), map)
     if posterior.state.minima is not None and posterior.state.values is None:
         return refit(posterior, posterior.state.minima, map)
     descender = Descender(posterior, approach_from_afar(posterior, posterior.start))

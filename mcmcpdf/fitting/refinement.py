@@ -10,8 +10,7 @@ from mcmcpdf.card import Card
 from mcmcpdf.data import Data
 from mcmcpdf.fitting.build import initial_state
 from mcmcpdf.fitting.chains import WarmedUp
-from mcmcpdf.fitting.minima import Fit, local_fit
-from mcmcpdf.fitting.minima import minima_of as minima_of
+from mcmcpdf.fitting.minima import Fit, local_fit, minima_of
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.inference.transport.transport import far_out
 from mcmcpdf.model.posterior import Posterior
