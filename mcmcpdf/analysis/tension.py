@@ -1,10 +1,13 @@
 """Tests of whether data sets agree, in a model that is linear in unit normal parameters."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.linalg import lu_factor, lu_solve
 from scipy.special import chdtrc
 
 from mcmcpdf.arrays import Array
@@ -37,12 +40,18 @@ class Suspect(NamedTuple):
     test: SetTest  # once the earlier suspects are allowed for
 
 
-class Solution(NamedTuple):
+@dataclass(frozen=True)
+class Solution:
     """A fit of the linear model."""
 
     chi2: float
     values: Array
-    covariance: Array
+    factors: tuple[Array, Array]  # the LU decomposition of the curvature
+
+    @cached_property
+    def covariance(self) -> Array:
+        """Of the values."""
+        return lu_solve(self.factors, np.eye(len(self.values)))
 
 
 class LinearModel:
@@ -57,26 +66,42 @@ class LinearModel:
         for number, points in enumerate(slices):
             self._table[points, self._size + number] = levels[points]
         self._gram = self._table.T @ self._table
+        self._bases: dict[tuple[tuple[int, ...], ...], tuple[Array, Solution]] = {}
 
     def solve(self, without: Sequence[int] = (), freed: Sequence[int] = ()) -> Solution:
         """The fit without some sets, and with the normalisations of others as its last parameters."""
-        gram = self._gram.copy()
-        for number in without:
-            gram -= self._table[self._slices[number]].T @ self._table[self._slices[number]]
-        used = [*range(self._size), *(self._size + number for number in freed)]
-        prior = np.diag(np.repeat([1, _OFFSET_PRIOR**-2], [self._size, len(freed)]))
-        curvature = gram[np.ix_(used, used)] + prior
+        return self._solved(self._less(self._gram, without), freed)
+
+    def _less(self, gram: Array, sets: Sequence[int]) -> Array:
+        for number in sets:
+            gram = gram - self._table[self._slices[number]].T @ self._table[self._slices[number]]
+        return gram
+
+    def _columns(self, freed: Sequence[int]) -> list[int]:
+        return [*range(self._size), *(self._size + number for number in freed)]
+
+    def _solved(self, gram: Array, freed: Sequence[int]) -> Solution:
+        used, prior = self._columns(freed), np.repeat([1, _OFFSET_PRIOR**-2], [self._size, len(freed)])
         # Multiplying by the inverse would lose all digits of χ² where some own errors are tiny.
-        values, covariance = np.linalg.solve(curvature, gram[used, -1]), np.linalg.inv(curvature)
-        return Solution(float(gram[-1, -1] - gram[used, -1] @ values), values, covariance)
+        factors = lu_factor(gram[used][:, used] + np.diag(prior), check_finite=False)
+        values = lu_solve(factors, gram[used, -1], check_finite=False)
+        return Solution(float(gram[-1, -1] - gram[used, -1] @ values), values, factors)
 
     def test(self, number: int, without: Sequence[int] = (), freed: Sequence[int] = ()) -> SetTest:
         """One set against the rest, with some of them left out or freed as in `solve`."""
+        if (key := (tuple(without), tuple(freed))) not in self._bases:  # All sets' tests start from one fit.
+            self._bases[key] = (gram := self._less(self._gram, without)), self._solved(gram, freed)
+        (gram, base), points = self._bases[key], self._slices[number]
         others = [each for each in freed if each != number]
-        rise = max(0.0, self.solve(without, freed).chi2 - self.solve([*without, number], freed).chi2)
-        free, points = self.solve(without, [*others, number]), self._slices[number]
+        rise = max(0.0, base.chi2 - self._solved(self._less(gram, [number]), others).chi2)
         p_value = float(chdtrc(points.stop - points.start, rise))
-        return SetTest(rise, p_value, float(free.values[-1]), float(np.sqrt(free.covariance[-1, -1])))
+        # Freeing the normalisation borders the curvature with one row, so a Schur complement solves for it.
+        rest = self._solved(gram, others) if number in freed else base
+        column = self._size + number
+        border = gram[self._columns(others), column]
+        precision = max(0, gram[column, column] - border @ lu_solve(rest.factors, border)) + _OFFSET_PRIOR**-2
+        offset = (gram[column, -1] - border @ rest.values) / precision
+        return SetTest(rise, p_value, float(offset), float(precision**-0.5))
 
     def suspects(self) -> list[Suspect]:
         """The sets that fail a test, worst first.

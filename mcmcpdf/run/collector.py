@@ -11,11 +11,12 @@ import numpy as np
 from mcmcpdf import analysis
 from mcmcpdf.arrays import Array, Map, chunks
 from mcmcpdf.fitting.minima import Fit
+from mcmcpdf.fitting.replicas import Replicas
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.records import record
 from mcmcpdf.run.resources import analyses_at_once
 from mcmcpdf.store.chains import ChainTable, parameter_column, stat_column
-from mcmcpdf.store.result import Checks, ReplicaTable, StoredResult
+from mcmcpdf.store.result import Checks, StoredResult
 from mcmcpdf.studies.checks.flaws import inexact_shortcuts, runaway
 from mcmcpdf.studies.checks.lost_momentum import lost_momentum
 from mcmcpdf.studies.checks.pdf_values import diagnose_pdf_value, pdf_value_names, pdf_values, thinning
@@ -143,7 +144,7 @@ def check_merged(
     return statistics.checks(None, basis_error, flaws=flaws, notes=notes, remedy=remedy)
 
 
-def check_networks(posterior: Posterior, replicas: ReplicaTable) -> Checks:
+def check_networks(posterior: Posterior, replicas: Replicas) -> Checks:
     """The checks of a run that has no chains."""
     good = replicas.theta[replicas.converged]
     flaw = lost_momentum(posterior, good) if len(good) else None

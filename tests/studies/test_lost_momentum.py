@@ -3,9 +3,9 @@ import pytest
 from scipy.special import betainc
 
 from mcmcpdf import Posterior
+from mcmcpdf.fitting.replicas import Replicas
 from mcmcpdf.model.pdfs.network import fresh_networks
 from mcmcpdf.run.collector import check_networks
-from mcmcpdf.store.result import ReplicaTable
 from mcmcpdf.studies.checks.lost_momentum import EXPORTED_X_MIN, lost_momentum, momentum_below_range
 from tests.model.two_sets import network_card
 from tests.run.harness import tiny_card
@@ -39,7 +39,7 @@ def test_only_the_typical_draw_counts_and_its_exponent_is_named(posterior):
 def test_networks_that_lose_momentum_fail(tmp_path):
     posterior = Posterior.from_card(network_card(tmp_path))
     theta = fresh_networks(posterior.card.pdfs.network, 10, np.random.default_rng(0))
-    replicas = ReplicaTable(theta, np.zeros(10), np.ones(10, bool), np.ones(10, int), theta[0])
+    replicas = Replicas(theta, np.zeros(10), np.ones(10, bool), np.ones(10, int), theta[0])
     assert check_networks(posterior, replicas).verdict.converged
     (exponent,) = posterior.card.pdfs.small_x_parameters("g")
     theta[:, posterior.names.index(exponent)] = -0.9

@@ -141,12 +141,7 @@ def _typical_experiment(posterior: Posterior, plan: Plan, truth: Truth, map: Map
     typical = _about(
         posterior, truth, pseudo_data(posterior, truth.predictions, None, plan.faults) + residuals, None
     )
-    return typical, find_fit(typical, map)
-
-
-def prepare(posterior: Posterior, plan: Plan, source: Posterior, theta: Array, map: Map = map) -> Preparation:
-    """For the truth that `source` has at theta."""
-    return preparation(posterior, plan, CardPdfs(source, theta), map)
+    return typical, find_fit(typical, map, earlier=None if plan.faults else first)
 
 
 def preparation(posterior: Posterior, plan: Plan, source: Source, map: Map = map) -> Preparation:
