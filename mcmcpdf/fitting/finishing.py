@@ -11,6 +11,7 @@ from mcmcpdf.inference.optimise.minuit import migrad_near
 from mcmcpdf.model.posterior import Posterior
 
 _RESTARTS = 3  # of BFGS, to leave a saddle
+_ON_BOUND = 1e-5  # in sizes: BFGS ends nearer than this to a bound that stops it
 _UNMOVED = 0.01  # in errors: after a shorter move the covariance still holds
 
 # Distances are in units of the start's value, or of 1 if that is more. True modes have been seen up to 300.
@@ -22,22 +23,72 @@ _PROBE_FACTOR = 10.0  # on the distance from the start, since χ² may level off
 _NO_LIMIT = 1e5  # in sizes of its start: a bound this far out was not meant to stop a parameter
 
 
+def pressing_slopes(posterior: Posterior, point: Array) -> Array:
+    """The slope of χ² for each parameter that it holds against a bound, and zero for the others."""
+    slopes = posterior.objective(point)[1][0]
+    room = np.where(slopes > 0, point - posterior.lower, posterior.upper - point)
+    return np.where(room < _ON_BOUND * sizes_of(point), slopes, 0.0)
+
+
+def _with_bounds_apart(posterior: Posterior, point: Array) -> Array | None:
+    """The covariance where some parameters press on their bounds; None if that of the others is not positive.
+
+    Only the others need a positive Hessian. A pressing one's error is where its slope alone gives Δχ² = 1.
+    """
+    slopes = pressing_slopes(posterior, point)
+    free = slopes == 0
+
+    def of_free(values: Array) -> tuple[Array, Array]:
+        theta = np.tile(point, (len(values), 1))
+        theta[:, free] = values
+        chi2, gradient = posterior.objective(theta)
+        return chi2, gradient[:, free]
+
+    if free.all() or (inner := covariance_at(of_free, point[free]) if free.any() else 0) is None:
+        return None
+    covariance = np.diag(np.where(free, 1, slopes) ** -2.0)
+    covariance[np.ix_(free, free)] = inner
+    return covariance
+
+
+def _hessian_covariance(posterior: Posterior, point: Array) -> Array | None:
+    found = covariance_at(posterior.objective, point)
+    return _with_bounds_apart(posterior, point) if found is None else found
+
+
+def _within_ranges(posterior: Posterior, covariance: Array) -> Array:
+    """The covariance, in which a parameter that χ² leaves wider than its bounds is uniform between them."""
+    ranges = posterior.upper - posterior.lower
+    if not (wide := np.sqrt(np.diag(covariance)) > ranges).any():
+        return covariance
+    noisy = covariance[np.ix_(wide, wide)] + np.diag(ranges[wide] ** 2 / 12)
+    # As if each were measured with the variance of a uniform distribution: the update of a Kalman filter.
+    kept = np.eye(len(wide))
+    kept[:, wide] -= (gain := np.linalg.solve(noisy, covariance[wide]).T)
+    return kept @ covariance @ kept.T + gain * (ranges[wide] ** 2 / 12) @ gain.T
+
+
 def finish(posterior: Posterior, start: Array) -> tuple[Array, Array, bool]:
     """MIGRAD's minimum from a point very near it, its covariance, and whether both can be trusted.
 
     The Hessian comes from differences of the exact gradient, which takes far fewer calls than HESSE. If it is
     not positive, the minimum is not valid, and its covariance is that of the Gauss–Newton approximation.
     """
-    objective, bounds = exact_objective(posterior), (posterior.lower, posterior.upper)
-    if (covariance := covariance_at(posterior.objective, start)) is None:
-        start = minimise(objective, start[None], *bounds, restarts=_RESTARTS).values[0]
-        if (covariance := covariance_at(posterior.objective, start)) is None:
-            return start, Descender(posterior, start).covariances(start[None])[0], False
+    bounds = posterior.lower, posterior.upper
+    if (covariance := _hessian_covariance(posterior, start)) is None:
+        start = minimise(exact_objective(posterior), start[None], *bounds, restarts=_RESTARTS).values[0]
+        covariance = _hessian_covariance(posterior, start)
+    if covariance is None:
+        slopes = pressing_slopes(posterior, start)
+        held = slopes != 0
+        covariance = Descender(posterior, start).covariances(start[None], held[None])[0]
+        covariance[held, held] = slopes[held] ** -2.0
+        return start, _within_ranges(posterior, covariance), False
     values, valid = migrad_near(posterior.objective, start, covariance, *bounds)
-    if (np.abs(values - start) < _UNMOVED * np.sqrt(np.diag(covariance))).all():
-        return values, covariance, valid
-    there = covariance_at(posterior.objective, values)
-    return (values, covariance, False) if there is None else (values, there, valid)
+    if (np.abs(values - start) > _UNMOVED * np.sqrt(np.diag(covariance))).any():
+        there = _hessian_covariance(posterior, values)
+        covariance, valid = (covariance, False) if there is None else (there, valid)
+    return values, _within_ranges(posterior, covariance), valid
 
 
 def run_away(posterior: Posterior, values: Array, covariance: Array) -> Array:

@@ -128,9 +128,9 @@ class Descender:
         """Descend on the exact χ² - 2 ln(prior)."""
         return self.on(exact_objective(self.target), starts, held)
 
-    def covariances(self, points: Array) -> Array:
-        """The covariance at each point, in the Gauss–Newton approximation."""
-        return covariances(self.problem.residuals, points)
+    def covariances(self, points: Array, held: Array | None = None) -> Array:
+        """The covariance at each point, in the Gauss–Newton approximation, with any parameters `held`."""
+        return covariances(self.problem.residuals, points, held)
 
 
 def approach_from_afar(posterior: Posterior, start: Array) -> Array:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.fitting.finishing import finish, run_away
+from mcmcpdf.fitting.finishing import finish, pressing_slopes, run_away
 from mcmcpdf.fitting.local import SAME_CHI2, Descender, approach_from_afar
 from mcmcpdf.fitting.search import Watcher, polish, search
 from mcmcpdf.inference.optimise.hessian import within_one_sigma
@@ -99,6 +99,9 @@ def _weighed(posterior: Posterior, starts: Array, map: Map) -> list[Minimum]:
     log_densities = posterior.log_density(values)
     rows: list[int] = []
     for row in np.argsort(-log_densities, kind="stable").tolist():
+        # Where an amplitude is held at zero its exponents are free. That is a ledge above a minimum.
+        if not valid[row] and valid[rows].any() and pressing_slopes(posterior, values[row]).any():
+            continue
         level = [kept for kept in rows if 2 * (log_densities[kept] - log_densities[row]) < SAME_CHI2]
         if not any(within_one_sigma(values[row], values[kept], covariances[kept]) for kept in level):
             rows.append(row)

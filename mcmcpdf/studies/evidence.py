@@ -7,7 +7,7 @@ from mcmcpdf.card import Card
 from mcmcpdf.card.parameters import Uniform
 from mcmcpdf.errors import CardError
 from mcmcpdf.fitting.chains import sampling_problem
-from mcmcpdf.fitting.minima import NEGLIGIBLE_WEIGHT, Fit, minima_of
+from mcmcpdf.fitting.minima import NEGLIGIBLE_WEIGHT, Fit
 from mcmcpdf.fitting.streams import Stream, seed_sequence
 from mcmcpdf.inference.smc.reference import Reference
 from mcmcpdf.inference.smc.tempering import Tempered, temper
@@ -50,18 +50,10 @@ def require_proper_priors(card: Card) -> None:
         )
 
 
-def _modes(posterior: Posterior, fit: Fit) -> list[Mode]:
-    """The fit's minima that carry weight, heaviest first.
-
-    A flat valley counts too, since the priors are proper. It is no wider than its bounds allow.
-    """
-    precisions = np.diag(12 / (posterior.upper - posterior.lower) ** 2)  # of a uniform distribution
-    found = np.array([minimum.covariance for minimum in fit.minima])
-    covariances = np.linalg.solve(np.eye(len(precisions)) + found @ precisions, found)
-    peaks, covariances = minima_of(fit), (covariances + covariances.mT) / 2
-    log_masses = posterior.log_density(peaks) + np.linalg.slogdet(covariances)[1] / 2
-    least = log_masses.max() + np.log(NEGLIGIBLE_WEIGHT)
-    return [Mode(peaks[at], covariances[at]) for at in np.argsort(-log_masses) if log_masses[at] > least]
+def _modes(fit: Fit) -> list[Mode]:
+    """The minima that carry weight, heaviest first. A flat valley counts too, since the priors are proper."""
+    heavy = [minimum for minimum in fit.minima if minimum.weight > NEGLIGIBLE_WEIGHT]
+    return [Mode(each.values, each.covariance) for each in sorted(heavy, key=lambda each: -each.weight)]
 
 
 def compute_evidence(posterior: Posterior, fit: Fit, map: Map = map) -> Evidence:
@@ -72,7 +64,7 @@ def compute_evidence(posterior: Posterior, fit: Fit, map: Map = map) -> Evidence
     prior = ProperPrior(target.prior, target.lower, target.upper)
     share, share_error = allowed_share(target, prior, seeds[0], map)
     problem = sampling_problem(target)
-    in_maps = warm_up(problem, _modes(target, fit), "hmc", seeds[2], map, maps_only=True).in_maps
+    in_maps = warm_up(problem, _modes(fit), "hmc", seeds[2], map, maps_only=True).in_maps
     tempered = temper(target, Reference(in_maps, prior), seeds[3], map)
     checks = {
         "the populations of particles disagree, so even the errors are uncertain": tempered.precise,

@@ -11,7 +11,7 @@ from mcmcpdf.fitting.least_squares import LeastSquares
 from mcmcpdf.fitting.local import Descender
 from mcmcpdf.fitting.minima import find_fit, local_fit
 from mcmcpdf.fitting.replicas import all_replicas, frozen_errors, replica_data
-from tests.model.linear import linear_card, normal
+from tests.model.linear import linear_card, normal, parabola
 from tests.run.harness import tiny_card
 
 MIRRORED = {
@@ -105,3 +105,12 @@ def test_t0_is_that_of_the_fit_and_takes_one_search(tmp_path, monkeypatch):
     fit = find_fit(posterior)
     assert fit.values[0] < 0 and len(searches) == 1
     np.testing.assert_allclose(posterior.state.t0, posterior.predictions(fit.values)[0], rtol=2e-4)
+
+
+def test_no_error_is_wider_than_the_range_of_its_parameter(tmp_path):
+    sea = {"A": "Asea + Weak / 1e6", "B": -0.1, "C": 6.0}
+    card = linear_card(tmp_path, {}, others={"Weak": {"start": 0.5, "min": 0, "max": 1}}, pdfs={"ubar": sea})
+    posterior = Posterior.from_card(card)
+    errors = dict(zip(posterior.names, find_fit(posterior).errors, strict=True))
+    assert errors["Weak"] == pytest.approx(12**-0.5, rel=1e-3)
+    assert errors["Asea"] == pytest.approx(parabola(posterior)[1], rel=1e-3)

@@ -21,6 +21,8 @@ _NOTABLE_GAIN = 0.01  # in the validation χ²; a smaller one does not renew the
 
 
 class Trained(NamedTuple):
+    """Each row's parameters at its best validation χ²."""
+
     values: Array
     steps: Array  # at which each row had its best validation χ²
 
