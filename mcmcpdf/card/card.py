@@ -15,7 +15,7 @@ from mcmcpdf.card.network import NetworkPdfs
 from mcmcpdf.card.parameters import Parameter, check_usage
 from mcmcpdf.card.pdfs import Pdfs
 from mcmcpdf.card.positivity import MAX_CONSTRAINED_POINTS, Constraints
-from mcmcpdf.card.sampler import MANY_PARAMETERS, SMALL_BLOCK, ReplicaSettings, SamplerSettings
+from mcmcpdf.card.sampler import ReplicaSettings, SamplerSettings, usual_chains
 from mcmcpdf.card.section import Section
 from mcmcpdf.card.theory import TheorySettings
 
@@ -86,11 +86,13 @@ class Card(Section):
         return self
 
     @model_validator(mode="after")
-    def _choose_block_size(self) -> Self:
-        """Steps in many parameters are dear, so small blocks lose little and keep many ranks busy."""
-        is_flexible = not self.replicas_only and len(self.sampled) > MANY_PARAMETERS
-        if is_flexible and "block_size" not in self.sampler.model_fields_set:
-            self.__dict__["sampler"] = self.sampler.model_copy(update={"block_size": SMALL_BLOCK})
+    def _choose_chains(self) -> Self:
+        """The default numbers of chains depend on the number of parameters."""
+        given = self.sampler.model_fields_set
+        usual = {key: value for key, value in usual_chains(len(self.sampled)).items() if key not in given}
+        if usual and not self.replicas_only:
+            self.__dict__["sampler"] = self.sampler.model_copy(update=usual)
+            self.sampler.model_fields_set.difference_update(usual)  # They are still defaults.
         return self
 
     @model_validator(mode="after")

@@ -6,8 +6,16 @@ from pydantic import Field
 
 from mcmcpdf.card.section import Section
 
-# The default `block_size` of a card with more than this many parameters.
-MANY_PARAMETERS, SMALL_BLOCK = 30, 16
+
+def usual_chains(parameters: int) -> dict[str, int]:
+    """The defaults of `chains` and `block_size` that differ from those of a small card.
+
+    R̂ needs each chain to be long, so where draws are dear, fewer chains reach a verdict sooner. With many
+    parameters a step is dearer still, so small blocks lose little and keep many ranks busy.
+    """
+    if parameters > 30:
+        return {"block_size": 16}
+    return {"chains": 128, "block_size": 64} if parameters > 20 else {}
 
 
 class SamplerSettings(Section):

@@ -53,11 +53,10 @@ def sampling_problem(posterior: Posterior, improper: bool = False) -> Problem:
 def tune(posterior: Posterior, fit: Fit, map: Map = map, maps_only: bool = False) -> WarmedUp:
     """Warm up the card's sampler about the fit's modes. With `maps_only`, no mixture is learnt."""
     problem = sampling_problem(posterior.changed(centre=fit.values), bool(fit.runaway.any()))
-    modes = [Mode(minimum.values, minimum.covariance) for minimum in fit.modes]
+    minima = fit.modes[:1] if problem.improper else sorted(fit.modes, key=lambda minimum: -minimum.weight)
+    modes = [Mode(minimum.values, minimum.covariance) for minimum in minima]
     seed, method = seed_sequence(posterior.card.seed, Stream.WARM_UP), posterior.card.sampler.method
-    return WarmedUp(
-        fit.values, warm_up(problem, modes[:1] if problem.improper else modes, method, seed, map, maps_only)
-    )
+    return WarmedUp(fit.values, warm_up(problem, modes, method, seed, map, maps_only))
 
 
 @lru_cache(maxsize=1)

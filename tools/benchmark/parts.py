@@ -1,11 +1,7 @@
-"""The exact χ², the replica fits and the operator, each against its own yardstick."""
-
-import timeit
-from collections.abc import Callable
+"""The replica fits and the operator, each against its own yardstick."""
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
 from mcmcpdf.fitting.least_squares import LeastSquares
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.replicas import REPLICA_BLOCK, fit_centre, fit_replicas, frozen_errors, replica_data
@@ -18,17 +14,6 @@ from .measure import Clock
 _BLOCKS = 4
 _MINUIT_REPLICAS = 100
 _HOPPET_SPACING = 0.05  # twice that of the accuracy tests
-
-
-def chi2_microseconds(posterior: Posterior, theta: Array) -> tuple[float, float]:
-    """Per row: the exact χ², and the bare product of the node values with the operator's linear rows."""
-
-    def per_row(function: Callable[[], object]) -> float:
-        return min(timeit.repeat(function, number=5, repeat=5)) / 5 / len(theta) * 1e6
-
-    values = posterior.predictor.parametrisation.node_values(theta)[0]
-    matrix = posterior.state.basis.operator.linear
-    return per_row(lambda: posterior.log_density(theta)), per_row(lambda: values @ matrix.T)
 
 
 def replica_rates(posterior: Posterior, fit: Fit) -> tuple[float, float, float]:

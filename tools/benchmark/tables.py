@@ -1,83 +1,73 @@
 """Running the benchmark, and its results as Markdown."""
 
-import sys
+import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mcmcpdf.fitting.minima import find_fit
-from mcmcpdf.model.posterior import Posterior
+import numpy as np
 
-from .measure import Clock
-from .parts import chi2_microseconds, operator_seconds, replica_rates
-from .samplers import blackjax_nuts, emcee_ensemble, ours
+import mcmcpdf
 
-_NAMES = {"hmc": "**mcmcpdf**", "adaptive_metropolis": "our adaptive Metropolis"}
-_RATIOS = "card | parameters | points | bulk ESS/s over the faster peer's | tail | exact χ², µs | product, µs"
-_DETAILS = "card | sampler | bulk ESS/s | tail ESS/s | whole job: bulk | tail | ms per bulk ESS | R̂"
+from .parts import operator_seconds, replica_rates
+from .samplers import blackjax_nuts, checked_run, emcee_ensemble, ours
+
+COLUMNS = (
+    "card",
+    "CPU s to a checked result",
+    "parameters",
+    "points",
+    "bulk over the faster peer",
+    "tail",
+    "mcmcpdf, bulk / tail ESS per CPU s",
+    "NUTS",
+    "emcee",
+)
 
 
 def _number(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,.0f}" if value >= 99.5 else f"{value:.2g}"
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 9.95 else f"{value:.2g}"
 
 
-def _table(header: str, rows: Iterable[Sequence[str]]) -> str:
-    names = header.split(" | ")
-    return "\n".join(f"| {' | '.join(row)} |" for row in (names, ["---"] * len(names), *rows))
+def line(cells: Sequence[str]) -> str:
+    """One row of a table."""
+    return f"| {' | '.join(cells)} |"
 
 
-def tables(cards: list[Path], seconds: float) -> str:
-    ratios, details, parts = [], [], []
-    for card in cards:
-        with (setup := Clock()).running():
-            posterior = Posterior.from_card(card)
-            fit = find_fit(posterior)
-        if not parts:
-            our_rate, their_rate, excess = replica_rates(posterior, fit)
-            our_time, their_time = operator_seconds(posterior)
-            parts = [
-                [
-                    f"replica fits per CPU second (our minima at most {excess:.1g} higher)",
-                    _number(our_rate),
-                    f"iminuit: {_number(their_rate)}",
-                    f"{our_rate / their_rate:.0f}×",
-                ],
-                [
-                    "CPU seconds to build the operator",
-                    _number(our_time),
-                    f"HOPPET: {_number(their_time)}",
-                    f"{their_time / our_time:.0f}×",
-                ],
-            ]
-        centred = posterior.changed(centre=fit.values)
-        hmc, starts = ours(posterior, fit, "hmc", seconds)
-        peers = [blackjax_nuts(centred, fit, starts, seconds), emcee_ensemble(centred, starts, seconds)]
-        for result in (hmc, *peers, ours(posterior, fit, "adaptive_metropolis", seconds)[0]):
-            whole = result.rates * result.sampling / (result.sampling + result.warm_up + setup.seconds)
-            figures = map(_number, (*result.rates, *whole, 1e3 / result.rates[0]))
-            details.append(
-                [
-                    f"`{card.stem}`",
-                    _NAMES.get(result.sampler, result.sampler),
-                    *figures,
-                    f"{result.r_hat:.2f}",
-                ]
-            )
-            print(*details[-1], file=sys.stderr)
-        gains = [f"{hmc.rates[kind] / max(peer.rates[kind] for peer in peers):.0f}×" for kind in (0, 1)]
-        sizes = (len(posterior.names), posterior.data.points)
-        ratios.append(
-            [f"`{card.stem}`", *map(str, sizes), *gains, *map(_number, chi2_microseconds(centred, starts))]
-        )
-    return "\n\n".join(
-        [
-            _table(
-                _RATIOS,
-                ratios,
-            ),
-            _table(
-                _DETAILS,
-                details,
-            ),
-            _table(f"`{cards[0].stem}` | mcmcpdf | peer | ratio", parts),
-        ]
+def table(names: Sequence[str], lines: Iterable[str]) -> str:
+    """The rows under a header."""
+    return "\n".join([line(names), line(["---"] * len(names)), *lines])
+
+
+def card_line(card: Path, seconds: float) -> str:
+    """A run of the card, and then each sampler for this long."""
+    mcmcpdf.Posterior.from_card(card)  # fills the cache
+    with tempfile.TemporaryDirectory() as scratch:
+        total, passed = checked_run(card, folder := Path(scratch))
+        run = mcmcpdf.load(folder)
+        own, draws = ours(run.posterior, folder, seconds), np.random.default_rng(0).permutation(run.theta)
+        posterior = run.posterior.changed(centre=run.fit.values)
+    peers = [peer(posterior, draws, seconds) for peer in (blackjax_nuts, emcee_ensemble)]
+    gains = (f"{_number(gain)}×" for gain in own / np.max(peers, axis=0))
+    rates = (" / ".join(map(_number, each)) for each in (own, *peers))
+    sizes = str(len(posterior.names)), str(posterior.data.points)
+    return line([f"`{card.stem}`", _number(total) + ("" if passed else ", failed"), *sizes, *gains, *rates])
+
+
+def parts_table(card: Path) -> str:
+    """The replicas and the operator, each against its own peer."""
+    from mcmcpdf.fitting.minima import find_fit
+
+    posterior = mcmcpdf.Posterior.from_card(card)
+    our_rate, their_rate, excess = replica_rates(posterior, find_fit(posterior))
+    if excess > 0.01:
+        raise RuntimeError(f"a replica's minimum lies {excess:.2g} above iminuit's")
+    our_time, their_time = operator_seconds(posterior)
+    rows = [
+        ("replica fits per CPU second", our_rate, "iminuit", their_rate, our_rate / their_rate),
+        ("CPU seconds to build the operator", our_time, "HOPPET", their_time, their_time / our_time),
+    ]
+    lines = (
+        line([what, _number(own), f"{peer}: {_number(theirs)}", f"{gain:.0f}×"])
+        for what, own, peer, theirs, gain in rows
     )
+    return table((f"`{card.stem}`", "mcmcpdf", "peer", "ratio"), lines)

@@ -22,6 +22,7 @@ from mcmcpdf.records import record
 
 LocalSampler: TypeAlias = Hmc | RandomWalk
 
+_BETWEEN_JUMPS = 5  # transitions; a light mode's share is no better known than chains change mode
 _JUMP_TRIES = 4
 
 
@@ -31,7 +32,6 @@ class ModeSampler:
 
     modes: tuple[LocalSampler, ...]
     log_masses: Array  # roughly
-    between_jumps: int = 10  # transitions
 
     def shares(self, power: float = 1.0) -> Array:
         """In proportion to this power of the modes' masses."""
@@ -52,10 +52,8 @@ class ModeSampler:
         if len(self.modes) == 1:
             return self.modes[0].advance(target, theta, draws, generator)
         pieces: list[Chains] = []
-        for done in range(0, draws, self.between_jumps):
-            pieces.append(
-                self._jump_and_move(target, theta, min(self.between_jumps, draws - done), generator)
-            )
+        for done in range(0, draws, _BETWEEN_JUMPS):
+            pieces.append(self._jump_and_move(target, theta, min(_BETWEEN_JUMPS, draws - done), generator))
             theta = pieces[-1].theta[:, -1]
         return Chains.joined(pieces)
 

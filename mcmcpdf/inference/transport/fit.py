@@ -3,22 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.optimise.bfgs import minimise
-from mcmcpdf.inference.transport.layers import Affine, Layer, Skew, SoftBounds, Stretch
+from mcmcpdf.inference.transport.layers import Layer, Skew, SoftBounds, Stretch
 from mcmcpdf.inference.transport.regression import fit_triangular
-from mcmcpdf.inference.transport.transport import OnRows, Transport, far_out
+from mcmcpdf.inference.transport.transport import Transport, far_out
 
 _NEAR_BOUND = 4.0  # standard deviations; a bound further off only rejects the odd proposal
-_NEAR_BOUND_OF_MANY = 2.5  # with many parameters, the layers would cost more than 1% of rejections does
 _WORTH_A_LAYER = 0.1  # the gain in mean log density for which a layer is worth its cost
 _STRETCH_DRAWS = 1500
 _MARGINAL_WIDTH = 3.0  # of each coordinate; a bound's softening then reaches a third of that
 _TRIAL_DRAWS = 3000
-_SHRINKAGE = 0.01  # towards the other estimate of a covariance, in case either lacks a direction
 
 
 def _principal_frame(x: Array, leading: Array) -> Array:
@@ -133,66 +132,40 @@ def _fit_layers(
     return Transport(tuple(reversed(layers)))
 
 
+class Design(NamedTuple):
+    """One way to build a curved map."""
+
+    stretched: bool  # whether each parameter is first stretched on its own
+    causal: bool  # whether the coordinates are the parameters, or their principal components
+
+
+DESIGNS = tuple(Design(*choices) for choices in product((True, False), (False, True)))
+
+
+def fit_design(
+    theta: Array, lower: Array, upper: Array, design: Design, stretch: Stretch | None = None
+) -> Transport:
+    stretch = (stretch or _fit_stretch(np.ascontiguousarray(theta.T))) if design.stretched else None
+    frame = _causal_frame if design.causal else _principal_frame
+    return _fit_layers(theta, np.column_stack([lower, upper]), stretch, frame)
+
+
 def fit_transport(theta: Array, lower: Array, upper: Array) -> Transport:
     """The map under which the draws theta (n, d), ordered by chain, look most like a standard normal.
 
-    Two orders of the coordinates, with and without stretched parameters, compete on held-out draws.
+    The designs compete on held-out draws.
     """
-    bounds, stretch = np.column_stack([lower, upper]), _fit_stretch(np.ascontiguousarray(theta.T))
-    designs = list(product((stretch, None), (_principal_frame, _causal_frame)))
+    stretch = _fit_stretch(np.ascontiguousarray(theta.T))
     fitted, tested = np.array_split(theta[:: max(1, len(theta) // _TRIAL_DRAWS)], 2)
 
-    def surprise(design: tuple[Stretch | None, Callable[[Array, Array], Array]]) -> float:
-        transport = _fit_layers(fitted, bounds, *design)
+    def surprise(design: Design) -> float:
+        transport = fit_design(fitted, lower, upper, design, stretch)
         with np.errstate(all="ignore"):
             z = transport.inverse(tested)
             values = np.nan_to_num((z**2).sum(axis=0) / 2 + transport.forward(z)[1], nan=np.inf)
         return float(np.minimum(values, np.median(values) + far_out(len(z)) / 2).mean())
 
-    return _fit_layers(theta, bounds, *min(designs, key=surprise))
-
-
-def nearness_to_bounds(theta: Array, lower: Array, upper: Array) -> Array:
-    """Above 1 for each parameter whose draws (n, d) come near enough to a bound for the map to heed it."""
-    mean = theta.mean(axis=0)
-    return _NEAR_BOUND_OF_MANY * theta.std(axis=0) / np.minimum(mean - lower, upper - mean)
-
-
-def _frame_from_gradients(residuals: Array, gradients: Array) -> Array:
-    """A square root of the geometric mean of the draws' covariance and the inverse of their gradients'.
-
-    For a normal distribution that is the exact covariance, from any draws that span the space, so it
-    needs far fewer than their own covariance does. It minimises Fisher's divergence, as nutpie's metric does.
-    """
-    spread = residuals.std(axis=0)
-    wide, narrow = (np.atleast_2d(np.cov(each.T)) for each in (residuals / spread, gradients * spread))
-    curvatures, axes = np.linalg.eigh(narrow)
-    root = axes / np.sqrt(np.maximum(curvatures, _SHRINKAGE / np.linalg.eigvalsh(wide)[-1]))
-    whitening = np.linalg.inv(root)
-    ratios, axes = np.linalg.eigh(whitening @ wide @ whitening.T)
-    return spread[:, None] * (root @ axes) * np.maximum(ratios, _SHRINKAGE) ** 0.25
-
-
-def fit_partial_transport(
-    theta: Array, gradients: Array, curved: Array, lower: Array, upper: Array
-) -> Transport:
-    """A map for many parameters: `fit_transport` for the `curved` ones, and the rest normal given those.
-
-    `gradients` are the log density's at some of the draws theta (n, d). The cost grows as n d².
-    """
-    size = theta.shape[1]
-    rest = np.setdiff1d(np.arange(size), curved)
-    mean = theta.mean(axis=0)
-    centred = theta - mean
-    slopes = np.linalg.lstsq(centred[:, curved], centred[:, rest])[0].T
-    residuals = centred[:, rest] - centred[:, curved] @ slopes.T
-    frame, centre = np.eye(size), np.zeros(size)
-    frame[np.ix_(rest, rest)] = _frame_from_gradients(residuals, gradients[:, rest])
-    frame[np.ix_(rest, curved)], centre[rest] = slopes, mean[rest] - slopes @ mean[curved]
-    if not len(curved):
-        return Transport.affine(centre, frame)
-    marginal = fit_transport(theta[:, curved], lower[curved], upper[curved])
-    return Transport((OnRows(curved, marginal), Affine(centre[:, None], frame)))
+    return fit_design(theta, lower, upper, min(DESIGNS, key=surprise), stretch)
 
 
 def fit_marginal_transport(theta: Array, lower: Array, upper: Array) -> Transport:

@@ -88,6 +88,10 @@ class Transport:
             z = layer.inverse(z)
         return z
 
+    def pull_back(self, z: Array, gradient: Array) -> Array:
+        """The gradient of z's log density, from that of theta (d, n), which it may overwrite."""
+        return _compose(self.layers, z)[2](gradient)
+
     def gradient(self, target: Target, z: Array) -> Array:
         """The gradient of the target's log density in z, in single precision."""
         image, _, pull_back = _compose(self.single.layers, z.astype(np.float32))

@@ -1,14 +1,19 @@
 """Fitting HMC's map and surrogate: first to a mode's normal approximation, and then to draws."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
-from mcmcpdf.arrays import Array
+from mcmcpdf.arrays import Array, Map
 from mcmcpdf.inference.mcmc.hmc import Hmc
 from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.inference.target import SurrogateFit, surrogate_of
-from mcmcpdf.inference.transport.fit import fit_partial_transport, fit_transport, nearness_to_bounds
+from mcmcpdf.inference.transport.fit import DESIGNS, Design, fit_transport
+from mcmcpdf.inference.transport.partial import Scored, nearness_to_bounds
 from mcmcpdf.inference.transport.transport import Transport, disperse
 from mcmcpdf.inference.warm_up import settings
 from mcmcpdf.inference.warm_up.problem import Mode, Problem, Reparametrisation
@@ -66,18 +71,16 @@ class Learner:
         points = self._surrogate_points(sampler.transport, self._starts(sampler.transport))
         return replace(sampler, surrogate=self._fit_surrogate(points))
 
-    def refitted(self, sampler: Hmc, draws: Array, is_rough: bool) -> Hmc:
+    def refitted(self, sampler: Hmc, draws: Array, is_rough: bool, map: Map) -> Hmc:
         """With a map and, unless it has given that up, a surrogate fitted to draws (n, d), chain by chain."""
-        can_fit, fit_surrogate = enough_draws(draws), sampler.surrogate and self._fit_surrogate
-        is_plain = not (self._reparametrise or is_rough) and draws.shape[1] <= settings.MOST_CURVED
-        if can_fit and is_plain:  # Its map needs no surrogate, and tells the surrogate where to hold.
+        if enough_draws(draws):
+            if self._reparametrise or is_rough or draws.shape[1] > settings.MOST_CURVED:
+                return self._refitted_partly(sampler, draws, is_rough, map)
             sampler = replace(sampler, transport=fit_transport(draws, self.problem.lower, self.problem.upper))
-        if fit_surrogate:
-            sampler = replace(
-                sampler, surrogate=fit_surrogate(self._surrogate_points(sampler.transport, draws))
+        if sampler.surrogate and self._fit_surrogate:
+            return replace(
+                sampler, surrogate=self._fit_surrogate(self._surrogate_points(sampler.transport, draws))
             )
-        if can_fit and not is_plain:
-            sampler = replace(sampler, transport=self._partial_map(sampler.surrogate, draws, is_rough))
         return sampler
 
     def _starts(self, transport: Transport) -> Array:
@@ -104,22 +107,38 @@ class Learner:
         further = draws[:0] if self._reparametrise else self._wide_points(transport)
         return np.vstack([_thinned(draws, count), extremes, further])
 
-    def _partial_map(self, surrogate: SurrogateFit | None, draws: Array, is_rough: bool) -> Transport:
+    def _refitted_partly(self, sampler: Hmc, draws: Array, is_rough: bool, map: Map) -> Hmc:
+        """The surrogate and each design of the map are fitted side by side. The least stiff map wins."""
         problem = self.problem
         own = Reparametrisation(Transport(()), np.zeros(0, dtype=int), problem.lower, problem.upper)
-        if self._reparametrise and surrogate:
-            own = self._reparametrise(surrogate, _thinned(draws, self._point_count(draws.shape[1])))
+        if self._reparametrise and sampler.surrogate:
+            own = self._reparametrise(sampler.surrogate, _thinned(draws, self._point_count(draws.shape[1])))
         with np.errstate(all="ignore"):
-            x = own.transport.inverse(draws).T
+            x = own.transport.inverse(_thinned(draws, settings.MOST_DRAWS)).T
             x = x[np.isfinite(x).all(axis=1)]
-            some = _thinned(x, settings.GRADIENTS_PER_PARAMETER * x.shape[1])
-            gradients = own.transport.gradient(surrogate_of(problem.target, surrogate), some.T).T.astype(
-                float
-            )
+            rows = _thinned(np.arange(len(x)), max(settings.GRADIENTS[0], settings.GRADIENTS[1] * x.shape[1]))
+            gradients = own.transport.gradient(surrogate_of(problem.target, sampler.surrogate), x[rows].T).T
+        is_finite = np.isfinite(gradients).all(axis=1)
+        scored = Scored(x, rows[is_finite], gradients[is_finite].astype(float), own.lower, own.upper)
         need = nearness_to_bounds(x, own.lower, own.upper)
         need[own.curved] += not is_rough
-        curved = np.sort(
-            np.argsort(-need, kind="stable")[: min(np.count_nonzero(need >= 1), settings.MOST_CURVED)]
+        curved = np.sort(np.argsort(-need)[: min(np.count_nonzero(need >= 1), settings.MOST_CURVED)])
+        trials = [(curved[:0], DESIGNS[0]), *((curved, design) for design in DESIGNS if len(curved))]
+        points = self._surrogate_points(sampler.transport, draws)
+        fit_surrogate = self._fit_surrogate if sampler.surrogate else None
+        surrogate, *maps = map(partial(_fit_part, fit_surrogate, points, scored), [None, *trials])
+        return replace(
+            sampler, surrogate=surrogate, transport=min(maps, key=itemgetter(0))[1].then(own.transport)
         )
-        gradients = gradients[np.isfinite(gradients).all(axis=1)]
-        return fit_partial_transport(x, gradients, curved, own.lower, own.upper).then(own.transport)
+
+
+def _fit_part(
+    fit_surrogate: Callable[[Array], SurrogateFit] | None,
+    points: Array,
+    scored: Scored,
+    trial: tuple[Array, Design] | None,
+) -> Any:
+    """One trial of the map, or with None the surrogate."""
+    if trial:
+        return scored.trial(*trial)
+    return fit_surrogate(points) if fit_surrogate else None

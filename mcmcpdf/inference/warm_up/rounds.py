@@ -108,7 +108,7 @@ def _draws_to_learn_from(rounds: list[Round[Hmc]]) -> Array:
     return draws[usual] if usual.mean() > 1 - settings.MOST_STRAYS else draws
 
 
-def _refitted(learner: Learner, rounds: list[Round[Hmc]], schedule: Schedule) -> Hmc:
+def _refitted(learner: Learner, rounds: list[Round[Hmc]], schedule: Schedule, map: Map) -> Hmc:
     """The last round's sampler, learnt again from the latest draws."""
     last, sampler = rounds[-1], rounds[-1].sampler
     is_rough, is_mature = len(rounds) < schedule.rough, _is_mature(schedule, rounds)
@@ -117,11 +117,11 @@ def _refitted(learner: Learner, rounds: list[Round[Hmc]], schedule: Schedule) ->
     errs = len(rounds) > 1 and min(each.surrogate_error for each in rounds[-2:]) > settings.POOR_SURROGATE
     if errs and last.moving < settings.POOR_ACCEPTANCE:
         sampler = replace(sampler, surrogate=None)
-    return learner.refitted(sampler, _draws_to_learn_from(rounds) if is_mature else last.draws, is_rough)
+    return learner.refitted(sampler, _draws_to_learn_from(rounds) if is_mature else last.draws, is_rough, map)
 
 
-def _limited(sampler: Hmc, is_rough: bool) -> Hmc:
-    refinements, steps = (0, settings.ROUGH_STEPS) if is_rough else (Hmc.refinements, Hmc.most_steps)
+def _limited(sampler: Hmc, schedule: Schedule, is_rough: bool) -> Hmc:
+    refinements, steps = (0, settings.ROUGH_STEPS) if is_rough else (Hmc.refinements, schedule.most_steps)
     return replace(sampler, refinements=refinements, most_steps=steps).with_step(sampler.step)
 
 
@@ -137,10 +137,10 @@ def hmc_rounds(
         is_mature = _is_mature(schedule, rounds)
         if rounds:
             try:
-                sampler, theta = _refitted(learner, rounds, schedule), rounds[-1].history[:, -1]
+                sampler, theta = _refitted(learner, rounds, schedule, map), rounds[-1].history[:, -1]
             except np.linalg.LinAlgError:  # Draws that run off to infinity teach nothing more.
                 return
-        sampler = _limited(sampler, is_rough)
+        sampler = _limited(sampler, schedule, is_rough)
         explore = partial(explore_by_hmc, target, sampler, length, schedule.acceptance)
         last = _run_round(explore, sampler, theta, seed.spawn(schedule.blocks), map)
         if is_mature and (

@@ -22,6 +22,7 @@ class Schedule:
     acceptance: float = 0.92
     # The autocorrelation across accepted trajectories above which longer ones are worth their steps.
     slow: float = 0.2
+    most_steps: int = 64  # in a macro step; a map that needs more is better mended than followed to the end
 
     @property
     def chains(self) -> int:
@@ -30,21 +31,29 @@ class Schedule:
 
 
 SMALL = Schedule()
-# Steps are dear: so small blocks lose little and fill many ranks, and a longer step pays. The model's own
-# structure does most of the map's work, so no long rounds are needed.
-LARGE = Schedule(
-    blocks=8,
-    block_chains=16,
+# In the model's own coordinates, which do most of the map's work, so that no long rounds are needed. Steps
+# are dear, so a longer one pays.
+STRUCTURED = Schedule(
     rough=3,
-    first=(5, 5, 8, 16),
+    first=(4, 4, 8, 16),
     settling=(24, 32),
     tails=(),
-    last=6,
+    last=8,
     acceptance=0.85,
     slow=0.5,
+    most_steps=24,
 )
+# With many parameters, small blocks lose little and fill many ranks.
+LARGE = replace(STRUCTURED, blocks=8, block_chains=16)
 # Enough to show that chains run away.
 IMPROPER = Schedule(rough=2, first=(12,), settling=(), tails=(), last=16)
+
+
+def for_further_mode(schedule: Schedule) -> Schedule:
+    """No tails; and only the rough rounds if there are any, so the map stays local if chains drift off."""
+    if not schedule.rough:
+        return replace(schedule, tails=())
+    return replace(schedule, first=schedule.first[: schedule.rough], settling=(), tails=(), slow=1.0)
 
 
 def brief(schedule: Schedule) -> Schedule:
@@ -62,12 +71,13 @@ MOST_FOR_PLAIN_MAP = 30  # parameters; in more, a map fitted to draws alone cann
 MOST_CURVED = 40  # coordinates that get the full map, whose terms and trials grow as a high power
 STEPS_BEATING_MIXTURE = 5  # with one mode, no mixture is faster than trajectories this short
 STEPS_WITHOUT_TAILS = 10  # a map that allows trajectories this short has little left to learn
-STEPS_TO_REPARAMETRISE = 30  # beyond it, a few dear steps in the model's own coordinates cost less
+STEPS_TO_REPARAMETRISE = 24  # beyond it, a few dear steps in the model's own coordinates cost less
 
 # When the draws are good enough to learn from.
 SETTLED = 0.2  # the change of any mean, in standard deviations, or of any ln(sd): four times its noise
 DISTINCT_PER_PARAMETER = 4  # fewer distinct draws give no usable covariance
-GRADIENTS_PER_PARAMETER = 10  # their covariance's noise then costs a few percent of the step
+GRADIENTS = (600, 10)  # the least, and for each parameter: their noise then costs a few percent of the step
+MOST_DRAWS = 4000  # for a map in the model's coordinates; more are correlated, and only delay the workers
 STRAY = 8.0  # a draw this far out in the last map belongs to another mode, and would spoil the next map,
 MOST_STRAYS = 0.05  # unless more than this share are, for then the last map was at fault
 

@@ -1,9 +1,9 @@
 """Warm-up as a whole: it learns a sampler for each mode, and picks the method that serves them best."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -68,12 +68,20 @@ def _is_ripple(target: Target, last: Round[Hmc], task: tuple[Mode, np.random.See
     return bool(np.mean(found.accepted.any(axis=1) & (excess < settings.RIPPLE_HEIGHT)) > 0.5)
 
 
+def _with_refinements(last: Round[Hmc], jumps: bool) -> Hmc:
+    """Between jumps, all chains wait for the slowest, so each further refinement would cost much more."""
+    if jumps:
+        return replace(last.sampler, refinements=min(last.sampler.refinements, 1))
+    needs_more = (
+        settings.SOME_DIVERGE < last.divergent < settings.MANY_DIVERGE and last.sampler.refinements > 0
+    )
+    return replace(last.sampler, refinements=last.sampler.refinements + needs_more)
+
+
 def _frozen(target: Target, lasts: Sequence[Round[Any]]) -> ModeSampler:
     """Each mode's sampler after its last round."""
     samplers = [
-        replace(last.sampler, refinements=last.sampler.refinements + 1)
-        if settings.SOME_DIVERGE < last.divergent < settings.MANY_DIVERGE and last.sampler.refinements
-        else last.sampler
+        _with_refinements(last, len(lasts) > 1) if isinstance(last.sampler, Hmc) else last.sampler
         for last in lasts
     ]
     return ModeSampler(tuple(samplers), np.array([_log_mass(target, last) for last in lasts]))
@@ -82,25 +90,90 @@ def _frozen(target: Target, lasts: Sequence[Round[Any]]) -> ModeSampler:
 def _schedule(problem: Problem, uses_structure: bool) -> settings.Schedule:
     if problem.improper:
         return settings.IMPROPER
-    is_large = uses_structure or len(problem.lower) > settings.MOST_FOR_PLAIN_MAP
-    return settings.LARGE if is_large else settings.SMALL
+    if len(problem.lower) > settings.MOST_FOR_PLAIN_MAP:
+        return settings.LARGE
+    return settings.STRUCTURED if uses_structure else settings.SMALL
 
 
-def _rounds(
+def _hmc_rounds(
     problem: Problem,
-    mode: Mode,
-    method: Method,
     uses_structure: bool,
-    learns_tails: bool,
-    seed: np.random.SeedSequence,
+    schedule: settings.Schedule,
     map: Map,
-) -> Iterator[Round[Any]]:
-    if method != "hmc":
-        return walk_rounds(problem, mode, method == "adaptive_metropolis", seed, map)
-    learner, schedule = Learner(problem, uses_structure, seed.spawn(1)[0]), _schedule(problem, uses_structure)
-    return hmc_rounds(
-        learner, learner.first(mode), schedule if learns_tails else replace(schedule, tails=()), seed, map
-    )
+    mode: Mode,
+    seed: np.random.SeedSequence,
+    is_first: bool,
+) -> Iterator[Round[Hmc]]:
+    learner = Learner(problem, uses_structure, seed.spawn(1)[0])
+    schedule = schedule if is_first else settings.for_further_mode(schedule)
+    return hmc_rounds(learner, learner.first(mode), schedule, seed, map)
+
+
+class _Warmed(NamedTuple):
+    lasts: list[Round[Any]]  # of the modes that need a sampler of their own
+    histories: list[Array]  # (chain, draw, d) of all modes
+
+
+def _each_mode(
+    target: Target,
+    modes: Sequence[Mode],
+    rounds_of: Callable[[Mode, np.random.SeedSequence, bool], Iterable[Round[Any]]],
+    seed: np.random.SeedSequence,
+    map_ripples: Map | None = None,
+) -> _Warmed:
+    """A mode whose chains drift into an earlier one's map gets no sampler of its own.
+
+    With `map_ripples`, modes that an earlier sampler can leave get no rounds at all.
+    """
+    found, waiting = _Warmed([], []), list(zip(modes, seed.spawn(len(modes)), strict=True))
+    while waiting:
+        rounds = []
+        for last in rounds_of(*waiting.pop(0), not found.lasts):
+            rounds.append(last.history)
+            if any(_contains(each.sampler, last.history[:, -1]) for each in found.lasts):
+                break
+        else:
+            found.lasts.append(last)
+            if map_ripples:
+                ripples = map_ripples(partial(_is_ripple, target, last), waiting)
+                waiting = [
+                    each for each, is_ripple in zip(waiting, list(ripples), strict=True) if not is_ripple
+                ]
+        found.histories.append(np.hstack(rounds))
+    return found
+
+
+def _in_maps(
+    problem: Problem, modes: Sequence[Mode], uses_structure: bool, seed: np.random.SeedSequence, map: Map
+) -> Tuning:
+    rounds_of = partial(_hmc_rounds, problem, uses_structure, _schedule(problem, uses_structure), map)
+    warmed = _each_mode(problem.target, modes, rounds_of, seed, map if uses_structure else None)
+    return Tuning(_frozen(problem.target, warmed.lasts), uses_structure=uses_structure)
+
+
+def _for_few_parameters(
+    problem: Problem, modes: Sequence[Mode], seed: np.random.SeedSequence, map: Map
+) -> Tuning:
+    """Short trajectories in one map if they will do, and otherwise a mixture that covers all modes."""
+    rounds_of = partial(_hmc_rounds, problem, False, replace(settings.SMALL, tails=()), map)
+    lasts, histories = _each_mode(problem.target, modes, rounds_of, seed)
+    in_maps, first = _frozen(problem.target, lasts), lasts[0].sampler
+    if len(modes) == 1 and first.steps * first.macro_steps <= settings.STEPS_BEATING_MIXTURE:
+        return Tuning(in_maps)
+    mixture, runaway = learn_mixture(problem, histories, seed.spawn(1)[0], map)
+    if runaway is not None and runaway.any():
+        cheap = replace(first, refinements=0, macro_steps=1)
+        return Tuning(ModeSampler((cheap,), np.zeros(1)), runaway=runaway)
+    # Without a mixture the maps must do after all, and need their tails.
+    return Tuning(in_maps, mixture) if mixture else _in_maps(problem, modes, False, seed, map)
+
+
+def _plain_if_quick(problem: Problem, mode: Mode, seed: np.random.SeedSequence, map: Map) -> Tuning | None:
+    """A map fitted to draws alone, unless its first rounds show that it needs long trajectories."""
+    for count, last in enumerate(_hmc_rounds(problem, False, settings.SMALL, map, mode, seed, True), 1):
+        if count == len(settings.SMALL.first) and last.sampler.steps > settings.STEPS_TO_REPARAMETRISE:
+            return None
+    return Tuning(_frozen(problem.target, [last]))
 
 
 def warm_up(
@@ -111,38 +184,21 @@ def warm_up(
     map: Map = map,
     maps_only: bool = False,
 ) -> Tuning:
-    """Learn a sampler for each mode, and a mixture for them all if trajectories in the maps would be slow.
-
-    A mode whose chains drift into an earlier one's map gets no sampler of its own; the mixture includes it.
-    """
-    size, is_free = len(problem.lower), method == "hmc" and not problem.improper
-    may_mix = is_free and size <= settings.MOST_FOR_MIXTURE and not maps_only
-    uses_structure = is_free and problem.structure is not None and size > settings.MOST_FOR_PLAIN_MAP
-    lasts, histories = list[Round[Any]](), []
-    waiting = list(zip(modes, seed.spawn(len(modes)), strict=True))
-    while waiting:
-        (mode, mode_seed), rounds = waiting.pop(0), []
-        for last in _rounds(problem, mode, method, uses_structure, not (lasts or may_mix), mode_seed, map):
-            rounds.append(last.history)
-            if any(_contains(each.sampler, last.history[:, -1]) for each in lasts):
-                break
-        else:
-            lasts.append(last)
-            if uses_structure:  # Flexible forms have many shallow minima, and their rounds are dear.
-                ripples = list(map(partial(_is_ripple, problem.target, last), waiting))
-                waiting = [each for each, is_ripple in zip(waiting, ripples, strict=True) if not is_ripple]
-        histories.append(np.hstack(rounds))
-    in_maps, first = _frozen(problem.target, lasts), lasts[0].sampler
-    if not may_mix or (len(modes) == 1 and first.steps * first.macro_steps <= settings.STEPS_BEATING_MIXTURE):
-        return Tuning(in_maps, uses_structure=uses_structure)
-    mixture, runaway = learn_mixture(problem, histories, seed.spawn(1)[0], map)
-    if runaway is not None and runaway.any():
-        return Tuning(
-            ModeSampler((replace(first, refinements=0, macro_steps=1),), np.zeros(1)), runaway=runaway
+    """Learn a sampler for the modes, heaviest first, by the method that suits their size and shape."""
+    size = len(problem.lower)
+    if method != "hmc":
+        adapts = method == "adaptive_metropolis"
+        walks = _each_mode(
+            problem.target, modes, lambda mode, seed, _: walk_rounds(problem, mode, adapts, seed, map), seed
         )
-    if mixture is None:  # The maps must do after all, and need their tails.
-        return warm_up(problem, modes, method, seed, map, maps_only=True)
-    return Tuning(in_maps, mixture)
+        return Tuning(_frozen(problem.target, walks.lasts))
+    if size <= settings.MOST_FOR_MIXTURE and not (maps_only or problem.improper):
+        return _for_few_parameters(problem, modes, seed, map)
+    if size <= settings.MOST_FOR_MIXTURE or problem.improper or problem.structure is None:
+        return _in_maps(problem, modes, False, seed, map)
+    is_plain = size <= settings.MOST_FOR_PLAIN_MAP and len(modes) == 1
+    plain = _plain_if_quick(problem, modes[0], seed.spawn(1)[0], map) if is_plain else None
+    return plain or _in_maps(problem, modes, True, seed, map)
 
 
 def warm_up_again(problem: Problem, earlier: Tuning, seed: np.random.SeedSequence, map: Map = map) -> Tuning:

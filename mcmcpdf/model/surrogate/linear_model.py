@@ -14,10 +14,10 @@ from mcmcpdf.model.pdfs.parametrisation import Parametrisation
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.model.surrogate.density import FittedSurrogate
 from mcmcpdf.model.surrogate.fit import ridge
-from mcmcpdf.model.surrogate.training import remote_points, root_mean_square
+from mcmcpdf.model.surrogate.training import remote_points, root_mean_square, typical
 
 _STEP = 1e-5  # of the differences, in standard deviations
-_STEEPEST = 10.0  # the change of an envelope's logarithm over one standard deviation; more is a zero crossing
+_TEST_STEP, _STRAIGHT = 0.1, 1e-5  # an exponent's tangent holds to this accuracy this far out
 _FLAT_PRIOR = 30.0  # the width that stands for a flat prior, in standard deviations
 
 
@@ -29,49 +29,55 @@ class _Term(NamedTuple):
     constant: Array  # (nodes,): its shape without coefficients
     basis: Array  # (nodes, its coefficients), after the rotation
     rotation: Array
-    norm: Array | None  # (nodes,): the integral that a sum rule holds fixed
+    norm: Array | None  # (nodes,): the weights that normalise it, if a sum rule fixes its amplitude
 
-
-def _affine(values: Array, centre: Array, steps: Array, constant_rows: Array) -> Array:
-    """The tangent (..., d + 1) of a function, from its values at the centre and one step along each axis."""
-    slopes = np.nan_to_num((values[..., 1:] - values[..., :1]) / steps, posinf=0, neginf=0)
-    slopes[..., constant_rows] = 0
-    return np.concatenate([slopes, values[..., :1] - slopes @ centre[:, None]], axis=-1)
+    @property
+    def is_tied(self) -> bool:
+        """Whether its first coefficient follows from its norm."""
+        return self.norm is not None and bool(self.basis.size)
 
 
 class _Linearisation:
-    """The terms at the points, next to their centre, and there with one coefficient at a time."""
+    """The terms next to the points' centre, and there with one coefficient at a time.
+
+    `bent` are the other parameters that shape a term and are not exponents, such as d̄/ū's polynomial.
+    """
 
     def __init__(self, parametrisation: Parametrisation, theta: Array, rows: Array) -> None:
-        self._rows, self._centre, self._spread = rows, np.median(theta, axis=0), theta.std(axis=0) + 1e-12
-        size = len(self._centre)
-        near = self._centre + np.vstack([np.zeros(size), np.diag(_STEP * self._spread)])
-        single = np.tile(self._centre, (1 + len(rows), 1))
+        self._rows, self.centre, self._spread = rows, np.median(theta, axis=0), theta.std(axis=0) + 1e-12
+        axes = np.vstack([np.zeros_like(self.centre), np.diag(self._spread)])
+        single = np.tile(self.centre, (1 + len(rows), 1))
         single[:, rows] = np.eye(1 + len(rows), len(rows), -1)
-        self._at_points, self._near, self._single = (
-            parametrisation.normalised(each.T).terms for each in (theta, near, single)
+        points = self.centre + _STEP * axes, self.centre + _TEST_STEP * axes, single
+        self._near, further, self._single = (parametrisation.normalised(each.T).terms for each in points)
+        near, far = (np.log(terms.shapes[..., 1:] / terms.shapes[..., :1]) for terms in (self._near, further))
+        sizes = np.abs(further.shapes[..., :1])
+        errors = (
+            np.nan_to_num(far - near * _TEST_STEP / _STEP, nan=1) * sizes / sizes.max(axis=1, keepdims=True)
         )
+        self.bent = np.setdiff1d(np.flatnonzero(~(np.abs(errors) < _STRAIGHT).all(axis=(0, 1))), rows)
 
     def _tangent(self, values: Array) -> Array:
-        return _affine(values, self._centre, _STEP * self._spread, self._rows)
+        """The slopes and then the intercept (..., d + 1), from values at the points next to the centre."""
+        slopes = np.nan_to_num(
+            (values[..., 1:] - values[..., :1]) / (_STEP * self._spread), posinf=0, neginf=0
+        )
+        slopes[..., self._rows] = slopes[..., self.bent] = 0
+        return np.concatenate([slopes, values[..., :1] - slopes @ self.centre[:, None]], axis=-1)
 
     def term(self, summand: int, own: Array, quadrature: Array | None) -> _Term:
         """`own` are its coefficients' positions in the rows. `quadrature` is its sum rule's, if any."""
-        at_points, near = self._at_points, self._near
-        amplitudes, shapes = near.amplitudes[summand], near.shapes[summand]
-        if quadrature is not None:  # Its amplitude is a curved function of B and C, but its logarithm is not.
-            if len(own):
-                amplitudes = np.ones_like(amplitudes)
-            elif np.ptp(np.sign(at_points.amplitudes[summand])) == 0:
-                amplitudes, shapes = np.full_like(amplitudes, amplitudes[0]), shapes * amplitudes
-        changes = np.nan_to_num(np.log(shapes / shapes[:, :1])).clip(-_STEEPEST * _STEP, _STEEPEST * _STEP)
-        exponents, constant = self._tangent(changes), self._single.shapes[summand, :, 0]
-        basis, rotation = self._single.shapes[summand][:, 1 + own] - constant[:, None], np.eye(len(own))
-        if quadrature is None or not len(own):
-            return _Term(self._tangent(amplitudes), exponents, constant, basis, rotation, None)
-        norm = quadrature / (quadrature @ shapes[:, 0])
-        rotation = np.linalg.qr((norm @ basis)[:, None], mode="complete").Q
-        exponents[:, self._rows[own[0]]] = 1
+        amplitudes, shapes = self._near.amplitudes[summand], self._near.shapes[summand]
+        constant, rotation, norm = self._single.shapes[summand, :, 0], np.eye(len(own)), None
+        basis = self._single.shapes[summand][:, 1 + own] - constant[:, None]
+        if quadrature is not None:
+            amplitudes, norm = np.ones_like(amplitudes), quadrature / (quadrature @ shapes[:, 0])
+            if not len(own):  # The logarithm of its norm is nearly linear in B and C.
+                shapes = shapes / (norm @ shapes)
+        exponents = self._tangent(np.nan_to_num(np.log(shapes / shapes[:, :1])))
+        if norm is not None and len(own):
+            rotation = np.linalg.qr((norm @ basis)[:, None], mode="complete").Q
+            exponents[:, self._rows[own[0]]] = 1
         return _Term(self._tangent(amplitudes), exponents, constant, basis @ rotation, rotation, norm)
 
 
@@ -140,18 +146,25 @@ def linear_model(
         for first, norm in [by_name[name]]
         if norm is not None
     }
-    values, shares = _values(parametrisation, theta, norms), weights**2 / len(weights)
-    remote = _values(parametrisation, remote_points(posterior, theta), norms)
-    matrix = slopes @ _term_slopes(parametrisation, (values @ shares)[..., None], remote, firsts)
-    # What the PDFs leave is taken as linear in the theory's and the sets' parameters.
+    straight = np.where(np.isin(range(theta.shape[1]), linearisation.bent), linearisation.centre, theta)
+    values, remote = (
+        _values(parametrisation, each, norms) for each in (straight, remote_points(posterior, theta))
+    )
+    matrix = slopes @ _term_slopes(
+        parametrisation,
+        typical(values.reshape(-1, len(theta)).T).reshape(*values.shape[:2], 1),
+        remote,
+        firsts,
+    )
+    # What that leaves is taken as linear in the bent parameters, the theory's and the sets'.
+    columns = posterior.columns
     others = np.r_[
-        posterior.predictor.theory_columns, posterior.columns.offsets, posterior.columns.scales, -1
-    ]
-    others = others.astype(int)
+        linearisation.bent, posterior.predictor.theory_columns, columns.offsets, columns.scales, -1
+    ].astype(int)
     design = np.column_stack([theta, np.ones(len(theta))])[:, others] * weights[:, None]
     left = residuals - values[firsts].reshape(-1, len(theta)).T @ matrix.T
 
-    normalised = [index for index, term in enumerate(terms) if term.norm is not None]
+    normalised = [index for index, term in enumerate(terms) if term.is_tied]
     size = len(matrix) + len(normalised)
     responses, offsets = np.zeros((len(terms), fit.x.shape[1], size)), np.zeros((size, theta.shape[1] + 1))
     responses[..., : len(matrix)] = matrix.T.reshape(*responses.shape[:2], -1)

@@ -99,7 +99,7 @@ def training(posterior: Posterior, theta: Array, with_tangents: bool) -> Trainin
     theta, values = theta[allowed], values[allowed]
     steps = _STEP * np.median(np.abs(values), axis=0)[: values.shape[1] * with_tangents] + 1e-14
     if extra := with_tangents * (1 + len(steps)):
-        values = np.vstack([values, _typical(values) + np.eye(extra, len(steps), -1) * steps])
+        values = np.vstack([values, typical(values) + np.eye(extra, len(steps), -1) * steps])
         theta = np.vstack([theta, np.tile(np.median(theta, axis=0), (extra, 1))])
     found, all_denominators = _evaluate(posterior, theta, values)
 
@@ -137,7 +137,7 @@ def training(posterior: Posterior, theta: Array, with_tangents: bool) -> Trainin
     )
 
 
-def _typical(values: Array) -> Array:
+def typical(values: Array) -> Array:
     """The mean of the rows, without the few whose values are wild."""
     distances = np.abs(values - np.median(values, axis=0)).sum(axis=1)
     return values[distances <= np.quantile(distances, 0.9)].mean(axis=0)

@@ -1,7 +1,5 @@
 """Short chains for one of many similar posteriors. Any tuning leaves them exact; a poor one, slow."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from mcmcpdf.analysis import diagnose
@@ -23,7 +21,6 @@ ESS_LIMIT = 400
 
 _CHEAP_DRAWS = ((60, 120), (100, 200, 400))  # for each chain, in all; the first quarter is discarded
 _TUNED_DRAWS = (200, 600)
-_BETWEEN_JUMPS = 3  # transitions; short chains must change mode more often than long ones
 
 
 def normal_tuning(posterior: Posterior, fit: Fit) -> Tuning:
@@ -60,9 +57,7 @@ def short_chains(posterior: Posterior, fit: Fit, rough: Tuning | None) -> tuple[
         for attempt, lengths in enumerate(_CHEAP_DRAWS, 1):
             seed = seed_sequence(posterior.card.seed, Stream.WARM_UP, attempt)
             rough = warm_up_again(sampling_problem(posterior), rough, seed)
-            draws, mixed = _until_mixed(
-                posterior, replace(rough.in_maps, between_jumps=_BETWEEN_JUMPS), lengths
-            )
+            draws, mixed = _until_mixed(posterior, rough.sampler, lengths)
             if mixed:
                 return draws, True
     return _until_mixed(posterior, tune(posterior, fit).tuning.sampler, _TUNED_DRAWS)
