@@ -11,6 +11,8 @@ from mcmcpdf.inference.mcmc.chains import run_chains
 from mcmcpdf.inference.mcmc.hmc import Hmc
 from mcmcpdf.inference.mcmc.modes import ModeSampler
 from mcmcpdf.inference.transport.transport import Transport
+from mcmcpdf.inference.warm_up.problem import Mode, Problem
+from mcmcpdf.inference.warm_up.tuning import warm_up
 from mcmcpdf.records import pack, unpack
 from tests.inference.targets import (
     Banana,
@@ -125,3 +127,17 @@ def test_hopeless_trajectories_count_as_divergent():
     target, hmc = Gaussian(1e-12 * np.eye(2)), replace(Hmc(identity(2), step=1.0, steps=2), refinements=1)
     chains = run_chains(hmc, target, np.zeros((4, 2)), 3, np.random.default_rng(1))
     assert chains.divergent.all() and not chains.accepted.any()
+
+
+@pytest.mark.parametrize("maps_only", [True, False])
+def test_a_bound_that_stands_for_none_changes_nothing(maps_only):
+    target, found = Banana(), []
+    for edge in (np.inf, 1e12):
+        problem = Problem(target, np.full(2, -edge), np.full(2, edge))
+        modes = [Mode(target.mode, target.covariance)] * (1 if maps_only else 2)
+        tuning = warm_up(problem, modes, "hmc", np.random.SeedSequence(1), maps_only=maps_only)
+        assert (tuning.mixture is None) == maps_only
+        found.append(sample(target, tuning.sampler, chains=128))
+        assert_standard_normal(target.normals(found[-1]))
+    sizes = [estimate(draws[..., 1]).ess_bulk for draws in found]
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.2)

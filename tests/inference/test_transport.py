@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcmcpdf.inference.transport.fit import fit_transport
+from mcmcpdf.inference.transport.fit import DESIGNS, fit_transport
 from mcmcpdf.inference.transport.layers import Skew
+from mcmcpdf.inference.transport.partial import Scored
 from mcmcpdf.inference.transport.transport import Transport
-from tests.inference.targets import Gaussian
+from tests.inference.targets import Banana, Gaussian
 
 LOWER, UPPER = np.array([0, -np.inf, -np.inf, -1.0]), np.array([np.inf, np.inf, np.inf, 1.0])
 
@@ -52,3 +53,29 @@ def test_the_map_invents_no_curvature_from_few_distinct_draws():
     unbounded = np.full(10, np.inf)
     z = fit_transport(stuck, -unbounded, unbounded).inverse(generator.standard_normal((2000, 10)))
     assert np.median((z**2).sum(axis=0)) < 14
+
+
+@given(st.integers(0, 2**32), st.integers(1, 30))
+def test_gradients_give_a_normals_covariance_from_few_and_misplaced_draws(seed, size):
+    generator = np.random.default_rng(seed)
+    root = np.eye(size) + generator.standard_normal((size, size)) / (3 * size**0.5)
+    target, theta = Gaussian(root @ root.T), 1 + generator.standard_normal((3 * size + 10, size))
+    unbounded, rows = np.full(size, np.inf), np.arange(len(theta))
+    frame = (
+        Scored(theta, rows, target.gradient(theta), -unbounded, unbounded)
+        .fit(rows[:0], DESIGNS[0])
+        .layers[0]
+        .frame
+    )
+    np.testing.assert_allclose(frame @ frame.T, target.covariance, atol=1e-6)
+
+
+def test_a_curved_map_wins_its_trial_only_where_it_is_needed():
+    z = np.random.default_rng(2).standard_normal((3000, 2))
+    bent = np.column_stack([10 * z[:, 0], z[:, 1] + 10 - 10 * z[:, 0] ** 2])
+    for target, theta, needed in ((Banana(), bent, True), (Gaussian(np.eye(2)), z, False)):
+        scored = Scored(
+            theta, np.arange(len(z)), target.gradient(theta), np.full(2, -np.inf), np.full(2, np.inf)
+        )
+        affine, curved = (scored.trial(np.arange(count), DESIGNS[-1])[0] for count in (0, 2))
+        assert (curved < affine / 2) == needed

@@ -46,7 +46,7 @@ def assert_gradient(posterior, theta, direction):
 
 
 def sample(posterior, segments=3):
-    """The warm-up's chart, and draws (n, d) after the first segment."""
+    """The warm-up's sampler, and draws (n, d) after the first segment."""
     sampler, pieces = tune(posterior, find_fit(posterior)), []
     for segment in range(segments):
         pieces.append(
