@@ -15,6 +15,7 @@ from mcmcpdf.inference.mcmc.hmc import Hmc
 from mcmcpdf.inference.transport.transport import Transport
 from mcmcpdf.inference.warm_up.problem import Mode
 from mcmcpdf.inference.warm_up.refit import Learner
+from mcmcpdf.model.surrogate.density import Surrogate
 from mcmcpdf.records import pack, unpack
 from tests.run.harness import tiny_card
 
@@ -89,11 +90,11 @@ def test_inverse_jacobian_and_pull_back_agree_with_the_map(first_map, seed):
 
 
 def test_the_surrogates_gradient_is_that_of_its_density(fitted, first_map):
-    surrogate, transport = first_map.surrogate.bind(fitted[0]), first_map.transport
+    surrogate, transport = Surrogate(fitted[0], first_map.surrogate, np.float64), first_map.transport
     z = np.full((transport.size, 1), 0.5)
     (up, log_up), (down, log_down) = (transport.forward(z + step * np.eye(len(z))) for step in (0.01, -0.01))
     change = surrogate.log_density(up) + log_up - surrogate.log_density(down) - log_down
-    np.testing.assert_allclose(0.02 * transport.gradient(surrogate, z)[:, 0], change, atol=3e-3, rtol=0.01)
+    np.testing.assert_allclose(0.02 * transport.gradient(surrogate, z)[:, 0], change, atol=1e-3, rtol=0.01)
 
 
 @pytest.fixture(scope="module")

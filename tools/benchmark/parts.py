@@ -22,7 +22,7 @@ def replica_rates(posterior: Posterior, fit: Fit) -> tuple[float, float, float]:
     with ours.running():
         blocks = [fit_replicas(posterior, fit, block) for block in range(_BLOCKS)]
     frozen, centre = frozen_errors(posterior, fit), fit_centre(posterior, fit)
-    objective = LeastSquares(posterior, frozen).against(*replica_data(posterior, frozen, 0))
+    objective = LeastSquares(posterior, frozen, fit.values).against(*replica_data(posterior, frozen, 0))
     with theirs.running():
         minima = [
             minuit(objective, centre, posterior.lower, posterior.upper, fit.errors, row).migrad().fval
