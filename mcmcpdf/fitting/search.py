@@ -8,7 +8,6 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.fitting.local import FEW_PARAMETERS, SAME_CHI2, Descender
-from mcmcpdf.fitting.local import exact_objective as exact_objective
 from mcmcpdf.fitting.starts import across_ranges, crossings, leaps, scatter
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.inference.optimise.descent import Descent
