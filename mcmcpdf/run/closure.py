@@ -19,6 +19,7 @@ from mcmcpdf.records import digest, format_1_digest
 from mcmcpdf.run.building import build_posterior, card_job
 from mcmcpdf.run.former_defaults import as_started, read_as_started
 from mcmcpdf.run.parallel.session import Session
+from mcmcpdf.run.resources import require_memory_for_warm_up
 from mcmcpdf.store import open_result
 from mcmcpdf.store.folder import checkpoint_folders, closure_files
 from mcmcpdf.store.job import Job
@@ -43,6 +44,8 @@ def run_closure(
     card = as_started(card, continued)
     plan = plan.completed(card)
     card, data = read_as_started(session, card, continued)
+    if {"posterior", "calibration"} & set(plan.methods):
+        require_memory_for_warm_up(card, data.points)
     job = _with_plan(card_job("closure", card, data), plan).with_settings({"truth": truth})
     source: Source | None = None
     if truth not in ("fit", "start"):

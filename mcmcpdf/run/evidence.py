@@ -19,6 +19,7 @@ from mcmcpdf.model.posterior import Posterior, PosteriorState
 from mcmcpdf.run.building import card_job, fit_posterior, read_card
 from mcmcpdf.run.former_defaults import as_started, read_as_started
 from mcmcpdf.run.parallel.session import Session
+from mcmcpdf.run.resources import require_memory_for_warm_up
 from mcmcpdf.store.job import Job
 from mcmcpdf.store.result import RESULT_NAME, open_result
 from mcmcpdf.studies.evidence import Evidence, compute_evidence, require_proper_priors
@@ -103,6 +104,8 @@ def compare_models(
     models = [_read(session, path, continued, number) for number, path in enumerate(paths, 1)]
     for model in models[1:]:
         _require_comparable(models[0], model)
+    for model in models:
+        require_memory_for_warm_up(model.card, model.data.points)
     if output:
         if (output / RESULT_NAME).exists():
             raise InputError(f"{output} holds a run: choose another folder for the checkpoints")

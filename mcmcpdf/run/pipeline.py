@@ -15,7 +15,7 @@ from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_pos
 from mcmcpdf.run.former_defaults import as_started, read_as_started
 from mcmcpdf.run.networks import run_networks
 from mcmcpdf.run.parallel.session import Session
-from mcmcpdf.run.resources import require_room_for_card
+from mcmcpdf.run.resources import require_memory_for_warm_up, require_room_for_card
 from mcmcpdf.run.rounds import FIRST_DRAWS
 from mcmcpdf.run.sampling import Sampling
 from mcmcpdf.run.variations import fit_variations, holds_variations, read_variations
@@ -44,6 +44,8 @@ def run_card(session: Session, card: Card, output: Path, target_ess: float | Non
             write_status(folder.checkpoints, Status(DONE))
         return
     require_room_for_card(output, card, max(draws, earlier_draws))
+    if folder.load("warm-up") is None:
+        require_memory_for_warm_up(card, data.points)
 
     posterior = build_posterior(session, card, data)
     if card.replicas_only:

@@ -15,6 +15,7 @@ from mcmcpdf.errors import InputError
 
 _RANK_BYTES = 150e6  # the interpreter and its libraries
 _ANALYSIS_BYTES_PER_DRAW = 130  # one quantity, with the ranks and transforms of its diagnostics
+_WARM_UP_BYTES_PER_POINT = 105e3  # measured: about 20 arrays over the surrogate's 600 or more draws
 _REPLICA_COPIES = 4  # as received, as saved, and joined into one table
 _SMALL_FILES_BYTES = 1e6
 _CGROUP_LIMITS = ("/sys/fs/cgroup{}/memory.max", "/sys/fs/cgroup/memory{}/memory.limit_in_bytes")
@@ -22,9 +23,10 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup{}/memory.max", "/sys/fs/cgroup/memory{}/memory
 
 def usable_memory() -> float:
     """The bytes that this job may use on this machine, under a container's, SLURM's and ulimit's limits."""
-    limits: list[float] = [psutil.virtual_memory().available + psutil.Process().memory_info().rss]
+    own = psutil.Process().memory_info()
+    limits: list[float] = [psutil.virtual_memory().available + own.rss]
     if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) > 0:
-        limits.append(address_space)
+        limits.append(address_space - (own.vms - own.rss))  # Libraries map more than they use.
     if allocated := _slurm_memory():
         limits.append(allocated)
     with contextlib.suppress(OSError):
@@ -81,6 +83,16 @@ def require_room_for_card(folder: Path, card: Card, draws: int) -> None:
     whole_blocks = sampler.block_size * math.ceil(sampler.chains / sampler.block_size)
     draws = 0 if card.replicas_only else draws
     require_room(folder, len(card.sampled), sampler.chains, draws, card.replicas.count, whole_blocks)
+
+
+def require_memory_for_warm_up(card: Card, points: int) -> None:
+    """Raise InputError unless the surrogate of a card with so many data points can be fitted."""
+    needed = _RANK_BYTES + _WARM_UP_BYTES_PER_POINT * points
+    if card.sampler.method == "hmc" and not card.replicas_only and needed > (usable := usable_memory()):
+        raise InputError(
+            f"warm-up on {points:,} data points needs {_size(needed)} of memory, and {_size(usable)} is "
+            "available. Give the job more memory, or cut points."
+        )
 
 
 def _analysis_bytes(draws: int) -> float:
