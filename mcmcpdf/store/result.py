@@ -19,7 +19,6 @@ from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.card.stored import stored_card
 from mcmcpdf.data import Data
 from mcmcpdf.errors import InputError
-from mcmcpdf.fitting.replicas import Replicas
 from mcmcpdf.records import UnknownRecord, record, unpack
 from mcmcpdf.store.chains import parameter_column, stat_column
 from mcmcpdf.store.job import Job
@@ -27,9 +26,9 @@ from mcmcpdf.upgrade import FORMAT_VERSION
 
 if TYPE_CHECKING:  # A record's module is imported when the record is read.
     from mcmcpdf.fitting.minima import Fit
+    from mcmcpdf.fitting.replicas import Replicas
     from mcmcpdf.model.posterior import PosteriorState
 
-ReplicaTable = Replicas
 RESULT_NAME = "result.h5"
 CUT_PREFIX = "warmup_"  # ArviZ's name for draws that precede the posterior's
 
@@ -146,10 +145,12 @@ class StoredResult:
         return self.checks.basis_error
 
     @cached_property
-    def replicas(self) -> Replicas | None:
+    def replicas(self) -> "Replicas | None":
         """None for a run without replicas."""
         if "replicas" not in self._file:
             return None
+        from mcmcpdf.fitting.replicas import Replicas
+
         stats = self._file["replica_stats"]
         return Replicas(
             theta=np.stack([self._file["replicas"][name][()] for name in self.names], axis=-1),
