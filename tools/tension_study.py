@@ -18,17 +18,19 @@ from mcmcpdf.analysis.diagnostics import diagnose
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.cli.options import duration
+from mcmcpdf.fitting.build import initial_state
 from mcmcpdf.fitting.chains import sampling_problem, tune
-from mcmcpdf.fitting.from_card import Posterior
-from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.fitting.local import Descender
+from mcmcpdf.fitting.minima import find_fit, fit_near
 from mcmcpdf.fitting.network_replicas import network_centre, train_replicas
 from mcmcpdf.inference.mcmc.chains import run_chains
 from mcmcpdf.inference.warm_up.tuning import Tuning, warm_up_again
+from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.output.table import Table
 from mcmcpdf.run.building import card_job, read_data
 from mcmcpdf.run.parallel.failures import report
 from mcmcpdf.run.parallel.session import Session, open_session
-from mcmcpdf.studies.closure.pseudo_data import Fault, fit_near, pseudo_data
+from mcmcpdf.studies.closure.pseudo_data import Fault, pseudo_data
 from mcmcpdf.studies.linearised import Directions, linearise
 from mcmcpdf.studies.methods.intervals import Intervals, hessian, of_samples
 from mcmcpdf.studies.quantities import Quantities, is_pdf, set_index, usual_names
@@ -74,7 +76,7 @@ class Cell:
         if target.card.replicas_only:
             return network_centre(target)
         start = np.append(truth, target.start[len(truth) :])
-        fit = fit_near(target := target.changed(centre=start), start[None])
+        fit = fit_near(Descender(target := target.changed(centre=start), start), start[None])
         return fit, tune(target, fit, map, maps_only=True).tuning
 
     def experiment(self, shared: Any, index: int) -> Outcome:
@@ -86,7 +88,7 @@ class Cell:
         fit, tuning = shared
         target = target.changed(centre=fit.values)
         if self.method == "plain":
-            fit = fit_near(target, fit.values[None])
+            fit = fit_near(Descender(target, fit.values), fit.values[None])
             scale_factor = np.sqrt(max(1, fit.chi2 / (target.data.points - len(fit.values))))
             factors = {"Δχ² = 1": 1, "PDG scale factor": scale_factor, "tolerance √10": TOLERANCE}
             found = {label: hessian(fit, self.quantities, factor) for label, factor in factors.items()}
@@ -112,9 +114,7 @@ def build(session: Session, method: str, small: bool) -> Posterior:
         settings["data"]["sets"] = SMALL
     card = Card.model_validate(settings)
     data = read_data(session, card)
-    state = session.remember(
-        f"operator-{method}-{small}", lambda _: Posterior.build(card, data).state, saved=False
-    )
+    state = session.remember(f"operator-{method}-{small}", partial(initial_state, card, data), saved=False)
     return Posterior(card, data, state)
 
 
