@@ -29,6 +29,7 @@ def row(card: str, truth: str, found: Closure) -> str:
     cells = [
         f"`{card}`",
         truth,
+        f"`{method}`",
         str(len(found.experiments)),
         *(f"{share:.0f} ± {error:.0f}" for share, error in coverage),
         f"{found.names[misses.argmax()]}: {misses.max():.1f}",
@@ -40,17 +41,18 @@ def row(card: str, truth: str, found: Closure) -> str:
 def main() -> None:
     """Print the table, a row at a time."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--cards", nargs="+", default=CARDS, help="names in configs/")
+    parser.add_argument("--cards", nargs="+", default=CARDS, help="names in configs/, or files")
     parser.add_argument("--truths", nargs="+", default=TRUTHS, help="LHAPDF sets, by name or folder")
     parser.add_argument("--experiments", type=int, default=6)
+    parser.add_argument("--method", default="posterior", help="for all cards but networks")
     options = parser.parse_args()
     with open_session() as session:
-        print("| card | truth | experiments | 68% | 95% | largest bias, in half-widths | unsound |")
-        print("| --- " * 7 + "|")
+        print("| card | truth | method | experiments | 68% | 95% | largest bias, in half-widths | unsound |")
+        print("| --- " * 8 + "|")
         for name in options.cards:
-            card = load_card(CONFIGS / f"{name}.yaml")
+            card = load_card(Path(name) if name.endswith(".yaml") else CONFIGS / f"{name}.yaml")
             posterior = build_posterior(session, card, read_data(session, card))
-            plan = Plan(options.experiments, ["replicas" if card.replicas_only else "posterior"])
+            plan = Plan(options.experiments, ["replicas" if card.replicas_only else options.method])
             for truth in options.truths:
                 with session.phase("experiments", saved=False) as map:
                     print(row(name, truth, closure(posterior, plan, truth, map=map)), flush=True)
