@@ -13,7 +13,7 @@ from mcmcpdf.data.lhapdf.grid_set import GridSet
 from mcmcpdf.errors import InputError
 from mcmcpdf.fitting.chains import tune
 from mcmcpdf.fitting.local import Descender
-from mcmcpdf.fitting.minima import Fit, find_fit, fit_near
+from mcmcpdf.fitting.minima import Fit, find_fit, fit_near, minima_of, refit
 from mcmcpdf.fitting.network_replicas import all_networks, network_centre
 from mcmcpdf.fitting.replicas import REPLICA_BLOCK, all_replicas
 from mcmcpdf.fitting.streams import Stream, generator
@@ -141,7 +141,7 @@ def _typical_experiment(posterior: Posterior, plan: Plan, truth: Truth, map: Map
     typical = _about(
         posterior, truth, pseudo_data(posterior, truth.predictions, None, plan.faults) + residuals, None
     )
-    return typical, find_fit(typical, map, earlier=None if plan.faults else first)
+    return typical, find_fit(typical, map) if plan.faults else refit(typical, minima_of(first), map)
 
 
 def preparation(posterior: Posterior, plan: Plan, source: Source, map: Map = map) -> Preparation:
