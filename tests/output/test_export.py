@@ -19,6 +19,7 @@ from mcmcpdf.output.text.summary import summary_text
 from mcmcpdf.studies.export.evolved import evolved
 from mcmcpdf.studies.export.fit_tables import fit_tables
 from mcmcpdf.studies.export.knots import x_knots
+from mcmcpdf.studies.export.sum_rules import SumRules
 from mcmcpdf.studies.goodness import goodness_of_run
 from mcmcpdf.studies.members import hessian_members, sample_members, uncertainty
 from tests.run.harness import messages, run
@@ -165,9 +166,15 @@ def test_sum_rules_are_measured_and_no_set_breaks_one(result, tmp_path):
     np.testing.assert_allclose(found["momentum"][1:], 1 - lost, atol=3e-5)
     np.testing.assert_allclose([found["u"] - 2, found["d"] - 1, found["s"]], 0, atol=2e-4)
     theta[1, 0] = -0.85
-    with pytest.raises(InputError, match="members break the momentum sum rule"):
+    with pytest.raises(InputError, match="members miss the momentum sum rule"):
         write_set(fit_tables(sample_members(ensemble)), tmp_path / "Broken", "")
     assert [path.name for path in tmp_path.iterdir()] == ["Kept"]
+
+
+def test_only_a_tail_of_members_may_miss_a_number_sum():
+    tail, centre = (np.r_[first, np.full(19, 2.0), 1.9] for first in (2.0, 1.9))
+    found = SumRules({"u": tail, "momentum": tail / 2, "d": centre / 2}, 1e-7)
+    assert [found.is_broken(rule) for rule in found.sums] == [False, True, True]
 
 
 def test_the_verdict_travels_with_the_set(result, tmp_path, monkeypatch):

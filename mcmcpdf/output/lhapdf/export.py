@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
-from mcmcpdf.output.lhapdf.verdict import sum_rule_table
+from mcmcpdf.output.lhapdf.verdict import misses, sum_rule_table
 from mcmcpdf.output.lhapdf.writer import write_set
 from mcmcpdf.output.table import paragraphs
 from mcmcpdf.output.text.goodness import goodness_verdict
@@ -86,6 +86,7 @@ def export_set(
         about = f"{update_title(result)}, by mcmcpdf. {_UPDATE_DESCRIPTIONS[kind]}"
     passed, warnings = _verdict(sound, goodness)
     sum_rules = write_set(tables, folder / name, " ".join([*warnings, about, *passed]))
+    warnings += filter(None, [misses(sum_rules, tables.imposed)])
     return Exported(folder / name, tables.info["NumMembers"], sum_rules, passed, warnings)
 
 

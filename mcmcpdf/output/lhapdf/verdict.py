@@ -21,19 +21,13 @@ def sum_rule_table(found: SumRules) -> Table:
     return Table(title, ("sum", "proton", "member 0", "lowest", "highest"), rows)
 
 
-def broken_rules(found: SumRules, imposed: Collection[str]) -> str:
-    """Why the set must not be published, or nothing."""
-    faults = []
-    for rule, sums in found.sums.items():
-        if rule in imposed and len(members := found.breaking(rule)):
-            worst = sums[abs(sums - TOTALS[rule]).argmax()]
-            faults.append(
-                f"{len(members)} of its {len(sums)} members break the {_name(rule)} sum rule, "
-                f"the worst with {worst:.3f} for {TOTALS[rule]:g}"
-            )
-    if not faults:
-        return ""
-    return (
-        f"{' and '.join(faults)}. The rest lies below x = {found.x_min:.2g}, where the grid ends and no data "
-        "reach. Give the small-x exponents higher lower bounds, or priors, and run again."
-    )
+def misses(found: SumRules, rules: Collection[str]) -> str:
+    """In ASCII, how many members miss each of these rules' totals. Empty if none does."""
+    parts = [
+        f"{len(members)} of {len(sums)} members miss the {_name(rule)} sum rule, "
+        f"the worst with {sums[abs(sums - TOTALS[rule]).argmax()]:.3f} for {TOTALS[rule]:g}"
+        for rule, sums in found.sums.items()
+        if rule in rules and len(members := found.missing(rule))
+    ]
+    rest = f"the rest lies below x = {found.x_min:.2g}, where the grid ends."
+    return "; ".join([*parts, rest]) if parts else ""

@@ -6,7 +6,7 @@ from mcmcpdf.data.lhapdf.files import Metadata, info_path, member_path
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.atomic import atomic
 from mcmcpdf.output.lhapdf.files import header_text, write_member
-from mcmcpdf.output.lhapdf.verdict import broken_rules
+from mcmcpdf.output.lhapdf.verdict import misses
 from mcmcpdf.studies.export.sum_rules import SumRules, measure_sum_rules
 from mcmcpdf.studies.export.tables import SetTables
 
@@ -22,14 +22,18 @@ def write_set(tables: SetTables, folder: Path, description: str) -> SumRules:
         with atomic(folder, sync=False) as staging:
             staging.mkdir()
             info = staging / info_path(folder).name
-            info.write_bytes(header_text({"SetDesc": description} | _ORIGIN | tables.info))
             paths = [staging / member_path(folder, each).name for each in range(tables.info["NumMembers"])]
             for number, keys, subgrids in tables.members:
                 header = {"PdfType": error_member if number else "central"} | _FORMAT | keys
                 write_member(paths[number], header, subgrids)
             found = measure_sum_rules(paths, Metadata(info, {}))
-            if fault := broken_rules(found, tables.imposed):
-                raise InputError(f"{folder} is not written, because {fault}")
+            if broken := [rule for rule in tables.imposed if found.is_broken(rule)]:
+                raise InputError(
+                    f"{folder} is not written, because {misses(found, broken)} Give the small-x exponents "
+                    "higher lower bounds, or priors, and run again."
+                )
+            description = f"{description} {misses(found, tables.imposed)}".strip()
+            info.write_bytes(header_text({"SetDesc": description} | _ORIGIN | tables.info))
     except OSError as error:
         raise InputError(f"{folder}: cannot write the set: {error.strerror}") from None
     return found

@@ -15,6 +15,9 @@ from mcmcpdf.theory.flavours import QUARKS
 
 TOTALS = {MOMENTUM: 1.0, **NUMBER_SUMS}
 TOLERANCE = 0.01  # of each total, or of one quark where the total is zero
+# A number sum converges only as x^B, so a posterior's tail in B leaves some net quarks below any grid. Beside
+# the sea there, they change no cross section.
+_TAIL = 0.1
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,15 @@ class SumRules:
     sums: dict[str, Array]
     x_min: float
 
-    def breaking(self, rule: str) -> Array:
+    def missing(self, rule: str) -> Array:
         """The members that miss the rule's total."""
         return np.flatnonzero(np.abs(self.sums[rule] - TOTALS[rule]) > TOLERANCE * max(TOTALS[rule], 1))
+
+    def is_broken(self, rule: str) -> bool:
+        """Whether any member misses the momentum, or the centre or more than a tail of them a number sum."""
+        members = self.missing(rule)
+        allowed = 0 if rule == MOMENTUM else _TAIL * len(self.sums[rule])
+        return len(members) > allowed or 0 in members
 
 
 def measure_sum_rules(paths: Iterable[Path], info: Metadata) -> SumRules:
