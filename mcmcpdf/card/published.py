@@ -32,6 +32,7 @@ class PublishedPdfs(Section):
     member: int | None = Field(default=None, ge=0)
     allow_mismatch: bool = False  # the card's order, α_s or number of flavours may differ from the set's
     tolerance: float = Field(default=1.0, ge=0.01, le=1000)  # T: the data's χ² counts 1/T² as much
+    symmetrise: bool = False  # profiling takes half the difference of each pair, and leaves out its asymmetry
     weights: Literal["likelihood", "nnpdf"] = "likelihood"  # of replicas
     alpha_s_sets: tuple[SetLocation, SetLocation] | None = None  # the same fit at a lower and a higher α_s
 

@@ -5,7 +5,9 @@ import uuid
 import numpy as np
 import pytest
 
-from mcmcpdf import LhapdfSet
+from mcmcpdf import LhapdfSet, load, predict_grid
+from mcmcpdf.studies.published.bare_grids import SEVEN_POINTS
+from tests.published.commands import call, f2_table, leading_order_f2, write_card
 from tests.published.toy_sets import FLAVOURS, random_set
 
 pytestmark = pytest.mark.lhapdf
@@ -97,3 +99,41 @@ def test_every_form_of_the_coupling(folder, kind, tolerance, scheme, loops):
 def test_every_error_type(folder, error_type, level):
     ours, members = both(random_set(folder, 11, ErrorType=error_type, ErrorConfLevel=level))
     assert_same_bands(ours, members, np.geomspace(1e-3, 0.5, 8), np.full(8, 30.0))
+
+
+@pytest.mark.parametrize("name", ["grids/CDFZRAP_NEW-*", "grids/CMSTTBARTOT8TEV-*", "dis-grids/HERA_CC*"])
+def test_bare_grids_with_ct18_as_pineappl_convolves_them(shared, public_sets, name):
+    import pineappl
+
+    (path,) = (shared / "data").glob(name)
+    ours, members = both(public_sets / "CT18NNLO")
+    grid, found = pineappl.grid.Grid.read(str(path)), predict_grid(ours, path)
+    mask = pineappl.boc.Order.create_mask(grid.orders(), 3, 0, True)
+    proton = [pineappl.convolutions.Conv(grid.convolutions[0].convolution_types, 2212)]
+    table = np.array([grid.convolve(proton, [each.xfxQ2], each.alphasQ2, mask) for each in members])
+    errors = [lhapdf.getPDFSet(ours.name).uncertainty(column.tolist()) for column in table.T]
+    np.testing.assert_allclose(found.values, table[0], rtol=1e-9)
+    np.testing.assert_allclose(found.pdf_errors.T, [(each.errminus, each.errplus) for each in errors], 1e-5)
+    if any(any(order.as_tuple()[2:]) for order in grid.orders()):
+        scales = [(*each, 1) for each in SEVEN_POINTS]
+        varied = grid.convolve(proton, [members[0].xfxQ2], members[0].alphasQ2, mask, xi=scales).reshape(
+            -1, 7
+        )
+        np.testing.assert_allclose(found.scale_errors[1], varied.max(axis=1) - table[0], 1e-6, 1e-12)
+
+
+def test_a_profiled_ct18_loads_and_gives_our_bands(public_sets, folder, tmp_path):
+    ours, _ = both(public_sets / "CT18NNLO")
+    values = leading_order_f2(ours)[0]
+    data = {"sets": [f2_table(tmp_path, values, 0.01 * values)]}
+    card = write_card(tmp_path, data=data, pdfs={"lhapdf": ours.folder}, sampler={"chains": 32})
+    call("run", card, "-o", tmp_path / "run")
+    call("export", tmp_path / "run", "--name", folder.name, "-o", tmp_path)
+    x, q2 = np.geomspace(1e-4, 0.6, 8), np.full(8, 90.0)
+    exported, members = both(folder)
+    samples = load(tmp_path / "run").xf("g", x, q2)
+    table = np.array([[member.xfxQ2(21, each, 90) for each in x] for member in members])
+    theirs = [lhapdf.getPDFSet(exported.name).uncertainty(column.tolist()) for column in table.T]
+    expected = np.column_stack([samples.mean(axis=0), samples.std(axis=0, ddof=1)])
+    np.testing.assert_allclose([(each.central, each.errsymm) for each in theirs], expected, rtol=1e-5)
+    assert members[1].alphasQ(10) == pytest.approx(ours.alpha_s(100)[0])

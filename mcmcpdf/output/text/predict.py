@@ -13,12 +13,12 @@ def chi2_columns(title: str, columns: Sequence[tuple[str, Breakdown]]) -> Table:
     """A column for each labelled χ². Each data set counts on its own, and the total with all correlations."""
     first = columns[0][1]
     rows = [
-        (each.name, str(each.points), *(f"{found.sets[at].chi2:.2f}" for _, found in columns))
+        (each.name, str(each.points), *(f"{found.sets[at].chi2:z.2f}" for _, found in columns))
         for at, each in enumerate(first.sets)
     ]
     rows += [
-        ("total", str(first.points), *(f"{found.total:.2f}" for _, found in columns)),
-        ("per point", "", *(f"{found.total / found.points:.2f}" for _, found in columns)),
+        ("total", str(first.points), *(f"{found.total:z.2f}" for _, found in columns)),
+        ("per point", "", *(f"{found.total / found.points:z.2f}" for _, found in columns)),
     ]
     return Table(title, ("data set", "points", *(label for label, _ in columns)), rows)
 

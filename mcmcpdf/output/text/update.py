@@ -10,11 +10,14 @@ from mcmcpdf.output.text.goodness import goodness_json, goodness_verdict
 from mcmcpdf.output.text.predict import chi2_columns, published_json
 from mcmcpdf.studies.published.updated_set import UpdatedSet
 
+_NOTABLE_ASYMMETRY, _FAR = 0.3, 3  # standard deviations
+
 
 def update_title(result: UpdatedSet) -> str:
     """What was done, in ASCII."""
     how = "profiled" if result.is_profiled else "reweighted"
     weights = " and NNPDF's weights" if result.card.pdfs.weights == "nnpdf" else ""
+    weights += " and symmetrised" if result.card.pdfs.symmetrise else ""
     return (
         f"{result.prediction.name} {how} with {result.stored.data.points} points, "
         f"at the tolerance T = {result.card.pdfs.tolerance:g}{weights}"
@@ -60,7 +63,19 @@ def update_notes(result: UpdatedSet) -> list[str]:
     """The conventions on which the result depends, and the set's own notes."""
     sigmas = result.prediction.errors.sigmas
     scaled = f" The members count as {sigmas:.3f} standard deviations." if abs(sigmas - 1) > 1e-3 else ""
-    return [f"{update_title(result)}: the data's χ² counts 1/T² as much.{scaled}", *result.update.notes]
+    notes = [f"{update_title(result)}: the data's χ² counts 1/T² as much.{scaled}", *result.update.notes]
+    if result.asymmetry > _NOTABLE_ASYMMETRY:
+        notes.append(
+            f"Before any data, the pairs' asymmetry puts the mean prediction up to {result.asymmetry:.1f} "
+            "standard deviations from the central member's. The linear result, and `symmetrise: true` under "
+            "pdfs, leave that out."
+        )
+    if far := [name for name, each in result.stored.estimates.items() if abs(each.mean) > _FAR]:
+        notes.append(
+            f"The data pull {', '.join(far)} beyond ±{_FAR}, far past the set's members. A refit may differ "
+            "by many standard deviations."
+        )
+    return notes
 
 
 def update_text(result: UpdatedSet) -> str:

@@ -24,6 +24,7 @@ class MemberErrors:
     sigmas: float  # how many standard deviations the members lie from the centre
     # The parts of ErrorType after each +, split at each *. A name takes two members, or one after # or $.
     variations: tuple[tuple[str, ...], ...] = ()
+    symmetrised: bool = False  # whether profiling leaves out the pairs' asymmetry
 
     @classmethod
     def stated(cls, info: Metadata, size: int) -> "MemberErrors":

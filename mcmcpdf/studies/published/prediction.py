@@ -32,7 +32,7 @@ class SetPrediction:
     @classmethod
     def of(cls, theory: SetTheory, data: Data) -> "SetPrediction":
         """From a card's set."""
-        pdfs, errors = theory.pdfs, theory.pdfs.errors
+        pdfs, errors = theory.pdfs, replace(theory.pdfs.errors, symmetrised=theory.card.pdfs.symmetrise)
         name = pdfs.name if theory.card.pdfs.member is None else f"{pdfs.name}/{pdfs.indices[0]}"
         return cls(name, data, theory.card.likelihood, theory.predictions(data), errors, tuple(theory.notes))
 

@@ -5,19 +5,37 @@ quantity follows the parabola through its values for the central member and the 
 -2 ln(posterior) = χ²(z) / T² + Σ z².
 """
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from mcmcpdf.arrays import Array, chunks
+from mcmcpdf.card.sampler import SamplerSettings
+from mcmcpdf.fitting.streams import Stream, generator, seed_sequence
+from mcmcpdf.inference.mcmc.chains import run_chains
+from mcmcpdf.inference.mcmc.hmc import Hmc
+from mcmcpdf.inference.mcmc.modes import ModeSampler
+from mcmcpdf.inference.warm_up.problem import Mode, Problem
+from mcmcpdf.inference.warm_up.refit import Learner
+from mcmcpdf.inference.warm_up.rounds import hmc_rounds
+from mcmcpdf.inference.warm_up.settings import Schedule
 from mcmcpdf.model.likelihood.gaussian import Likelihood
 from mcmcpdf.model.likelihood.whitening import Whitening
 from mcmcpdf.studies.published.error_types import MemberErrors
 from mcmcpdf.studies.published.prediction import SetPrediction
 
+# A profile is too near normal to repay curved maps, so all rounds are rough.
+_WARM_UP = Schedule(
+    blocks=1, rough=9, first=(4, 6, 10, 16), settling=(), tails=(), last=4, acceptance=0.85, slow=1
+)
+_SEPARATING = 10  # transitions that are dropped, so that chains with the same start part ways
+
 
 def parabolas(errors: MemberErrors, values: Array) -> tuple[Array, Array]:
     """For values (members, n): a and b, both (eigenvectors, n), in values[0] + Σ a z + b z²."""
     slopes = errors.shifts(values)
-    if errors.kind != "hessian":
+    if errors.kind != "hessian" or errors.symmetrised:
         return slopes, np.zeros_like(slopes)
     means = values[1 : 1 + 2 * len(slopes)].reshape(len(slopes), 2, -1).mean(axis=1)
     return slopes, (means - values[0]) / errors.sigmas**2
@@ -38,21 +56,48 @@ def linear_result(prediction: SetPrediction, tolerance: float) -> tuple[Array, A
     return covariance @ slopes @ residuals, covariance
 
 
-class Profile:
-    """The posterior of z, as a target for the samplers. It is fastest near `centre`.
+@dataclass(frozen=True, eq=False)
+class Expansion:
+    """The surrogate that steers proposals: χ² / T² to Gauss-Newton order in (z, z²) about `centre`.
 
-    `log_density` is exact. `gradient` is that of χ²'s Gauss-Newton expansion in (z, z²) about the centre,
-    whose cost does not grow with the data. It only steers proposals, which the exact density then judges.
+    Its cost does not grow with the data, and it is exact if their errors do not follow the predictions.
     """
+
+    centre: Array
+    slope: Array
+    curvature: Array
+
+    def bind(self, target: object) -> "Expansion":
+        """It needs nothing of the target."""
+        return self
+
+    def log_density(self, z: Array) -> Array:
+        """For each row, up to a constant."""
+        steps = _features(z) - _features(self.centre)
+        return -(np.vecdot(self.slope + steps @ self.curvature / 2, steps) + np.vecdot(z, z)) / 2
+
+    def gradient(self, z: Array) -> Array:
+        """Of `log_density`."""
+        return -_pull_back(self.slope + (_features(z) - _features(self.centre)) @ self.curvature, z) / 2 - z
+
+    def mode(self) -> Mode:
+        """The centre, with the Gauss-Newton estimate of the covariance."""
+        curvature = _pull_back(_pull_back(self.curvature, self.centre).T, self.centre)
+        return Mode(self.centre, np.linalg.inv(np.eye(len(self.centre)) + curvature / 2))
+
+
+class Profile:
+    """The exact posterior of z, as a target for the samplers. It is fastest near `centre`."""
 
     def __init__(self, prediction: SetPrediction, tolerance: float, centre: Array) -> None:
         self._central, self._measured = prediction.central, prediction.data.values
         self._responses = np.vstack(parabolas(prediction.errors, prediction.members))
-        self._weight, self._centre = 1 / tolerance**2, centre
+        self._weight, self.centre = 1 / tolerance**2, centre
         near = self.predictions(centre[None])[0]
         self._likelihood = Likelihood(prediction.covariance, near, self._measured - near)
         whitened = Whitening(prediction.covariance.frozen(near))(self._responses)
-        self._slope, self._curvature = self._chi2_and_slope(centre)[1], 2 * whitened @ whitened.T
+        slope = self._weight * self._chi2_and_slope(centre)[1]
+        self.expansion = Expansion(centre, slope, 2 * self._weight * whitened @ whitened.T)
 
     def predictions(self, z: Array) -> Array:
         """(rows of z, points)."""
@@ -68,23 +113,17 @@ class Profile:
     def log_density(self, z: Array) -> Array:
         """For each row; -inf where a trajectory has run away."""
         sane = np.abs(z).max(axis=1) < 1e6
-        z = np.where(sane[:, None], z, self._centre)
+        z = np.where(sane[:, None], z, self.centre)
         return np.where(sane, -(self._weight * self.chi2(z) + np.vecdot(z, z)) / 2, -np.inf)
 
     def gradient(self, z: Array) -> Array:
-        """Nearly that of `log_density`."""
-        slope = self._slope + (_features(z) - _features(self._centre)) @ self._curvature
-        return -self._weight * _pull_back(slope, z) / 2 - z
+        """Of `log_density`."""
+        return -np.array([self.objective(row)[1] for row in z])
 
     def objective(self, z: Array) -> tuple[float, Array]:
         """-ln(density) at one point, and its exact gradient."""
         chi2, slope = self._chi2_and_slope(z)
         return (self._weight * chi2 + z @ z) / 2, self._weight * _pull_back(slope, z) / 2 + z
-
-    def covariance(self) -> Array:
-        """The Gauss-Newton estimate at the centre."""
-        curvature = _pull_back(_pull_back(self._curvature, self._centre).T, self._centre)
-        return np.linalg.inv(np.eye(len(self._centre)) + self._weight * curvature / 2)
 
     def _chi2_and_slope(self, z: Array) -> tuple[float, Array]:
         predictions = self.predictions(z[None])
@@ -110,3 +149,20 @@ def best_coefficients(prediction: SetPrediction, tolerance: float, linear: tuple
     objective = Profile(prediction, tolerance, start).objective
     options = {"hess_inv0": (covariance + covariance.T) / 2}
     return minimize(objective, start, jac=True, method="BFGS", options=options).x
+
+
+def growing_chains(profile: Profile, settings: SamplerSettings, seed: int, draws: int) -> Iterator[Array]:
+    """Warm up, and yield the draws (chain, draw, d): first `draws` of them, then twice as many each time."""
+    unbounded, sequence = np.full(len(profile.centre), np.inf), seed_sequence(seed, Stream.WARM_UP)
+    problem = Problem(profile, -unbounded, unbounded, lambda _: profile.expansion)
+    learner = Learner(problem, False, sequence.spawn(1)[0])
+    first = learner.first(profile.expansion.mode())
+    *_, last = hmc_rounds(learner, first, _WARM_UP, sequence, map)
+    longer = replace(last.sampler, refinements=1, most_steps=Hmc.most_steps).with_step(last.sampler.step)
+    sampler, stream = ModeSampler((longer,), np.zeros(1)), generator(seed, Stream.CHAINS)
+    starts = np.resize(last.history[:, -1], (settings.chains, len(profile.centre)))
+    z = run_chains(sampler, profile, starts, _SEPARATING, stream).theta[:, -1:]
+    z = run_chains(sampler, profile, z[:, -1], draws, stream, settings.thin).theta
+    while True:
+        yield z
+        z = np.hstack([z, run_chains(sampler, profile, z[:, -1], z.shape[1], stream, settings.thin).theta])

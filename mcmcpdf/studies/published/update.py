@@ -15,10 +15,9 @@ from mcmcpdf.errors import CardError
 from mcmcpdf.model.likelihood.gaussian import Likelihood
 from mcmcpdf.records import digest, record
 from mcmcpdf.store.result import Checks
-from mcmcpdf.studies.published.chains import growing_chains
 from mcmcpdf.studies.published.pdf_set import LhapdfSet
 from mcmcpdf.studies.published.prediction import SetPrediction
-from mcmcpdf.studies.published.profiling import Profile, best_coefficients, linear_result
+from mcmcpdf.studies.published.profiling import Profile, best_coefficients, growing_chains, linear_result
 from mcmcpdf.studies.published.set_theory import SetTheory
 from mcmcpdf.studies.reweighting import weights_fault
 
@@ -70,6 +69,8 @@ def card_to_run(theory: SetTheory) -> PublishedCard:
         raise CardError(
             f"pdfs.weights: {theory.pdfs.name} is a Hessian set, which is profiled; remove this key"
         )
+    if card.pdfs.symmetrise and errors.kind != "hessian":
+        raise CardError(f"pdfs.symmetrise: {theory.pdfs.name} has no asymmetric pairs; remove this key")
     sampler = card.sampler
     if sampler.method != "hmc":
         raise CardError("sampler.method: a published set is profiled by hmc; remove this key")
@@ -111,9 +112,7 @@ def _profiled(
     best = best_coefficients(prediction, card.pdfs.tolerance, linear)
     profile, names = Profile(prediction, card.pdfs.tolerance, best), coefficient_names(len(best))
     asked = None if target_ess else card.sampler.draws
-    for z in growing_chains(
-        profile, best, profile.covariance(), card.sampler, card.seed, asked or _FIRST_DRAWS
-    ):
+    for z in growing_chains(profile, card.sampler, card.seed, asked or _FIRST_DRAWS):
         columns = dict(zip(names, np.moveaxis(z, 2, 0), strict=True))
         verdict = quick_check(columns, target_ess=target_ess or ESS_LIMIT)
         is_long = z.size > _MOST_VALUES / 2 or (z.shape[1] >= _MOST_DRAWS and verdict.r_hat >= R_HAT_LIMIT)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -56,7 +57,9 @@ class UpdatedSet(ChainSamples):
         update, folder = self.update, Path(self.update.folder)
         keys = {"ErrorType": update.error_type, "ErrorConfLevel": update.confidence_level}
         stated = Metadata(info_path(folder), {key: value for key, value in keys.items() if value})
-        errors = MemberErrors.stated(stated, len(update.members))
+        errors = replace(
+            MemberErrors.stated(stated, len(update.members)), symmetrised=self.card.pdfs.symmetrise
+        )
         return SetPrediction(
             folder.name, self.stored.data, self.card.likelihood, update.members, errors, update.notes
         )
@@ -113,6 +116,14 @@ class UpdatedSet(ChainSamples):
         """The standard deviation that `from_members(values)` would have without the new data."""
         slopes, curvatures = parabolas(self.prediction.errors, values.reshape(len(values), -1))
         return np.sqrt(np.sum(slopes**2 + 2 * curvatures**2, axis=0)).reshape(values.shape[1:])
+
+    @property
+    def asymmetry(self) -> float:
+        """How far the pairs' asymmetry alone moves a prediction's mean, at most, in standard deviations."""
+        curvatures = parabolas(self.prediction.errors, self.update.members)[1]
+        return float(
+            np.max(np.abs(curvatures.sum(axis=0)) / (self.spread_before(self.update.members) + 1e-300))
+        )
 
     def thinned(self, count: int) -> Self:
         """At most `count` samples, evenly spaced, which count as one chain."""
