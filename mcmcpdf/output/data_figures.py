@@ -52,7 +52,7 @@ def _symbol(name: str) -> tuple[str, str]:
 
 def _quantity(data: DataSet) -> str:
     if not isinstance(data.process, DisProcess):
-        return _OPERATIONS.get(data.process.operation, "cross section [data's units]")
+        return _OPERATIONS.get(data.process.operation, "σ [data's units]")
     symbol = _QUANTITIES.get(data.process.quantity, data.process.quantity)
     return symbol + " ratio, d / p" * (data.process.target == "deuteron/proton")
 
@@ -130,7 +130,7 @@ def data_plots(name: str, found: SetAgreement) -> list[Plot]:
         [],
         f"{symbol} [{unit}]" if unit else symbol,
         "",
-        x_log=along != _POINT and _is_wide(x),
+        x_log=(along == "x" or bool(unit)) and _is_wide(x),
         x_ticks=ticks,
     )
     groups = _groups(data.kinematics[across]) if across else [every]
@@ -160,7 +160,8 @@ def data_plots(name: str, found: SetAgreement) -> list[Plot]:
     if len(panels) == 1:
         return [Plot(name, caption, panels + ratios, len(panels + ratios), left=0.68, heading=data.name)]
     columns = len(panels) if len(panels) <= 3 else 3 if len(panels) in (5, 6, 9) else 4
-    plots = [Plot(name, caption, panels, columns, height=1.35, left=0.68, heading=data.name, joined=True)]
+    height = 1.35 if len(panels) > columns else 2.0
+    plots = [Plot(name, caption, panels, columns, height, left=0.68, heading=data.name, joined=True)]
     if ratios:
         caption = f"{data.name}: the same points over the theory."
         plots.append(Plot(f"{name}-ratio", caption, ratios, height=1.8, left=0.68, heading=data.name))

@@ -19,6 +19,7 @@ from mcmcpdf.output.plot import BLACK, Panel, Plot, Series, band, bulk_limits, g
 from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.output.table import Table, bracketed
 from mcmcpdf.output.text.variations import variation_table
+from mcmcpdf.studies.headline import has_coefficients
 from mcmcpdf.studies.pdf_bands import (
     BAND_SAMPLES,
     COLLIDER_ENERGY,
@@ -46,7 +47,9 @@ def method_bands(subject: Subject) -> list[Item]:
     result, figures = subject.result, subject.figures
     bands = [Band(subject.samples_label, subject.band, POSTERIOR)]
     caption = f"PDFs at Q² = {subject.q2:g} GeV². Samples give {_DESCRIPTIONS[subject.interval]}. "
-    if hessian := hessian_band(result.posterior, result.fit, figures.points):
+    # Where most coefficients follow their prior, the minimum is no typical sample.
+    fit = None if has_coefficients(result.posterior) else result.fit
+    if hessian := hessian_band(result.posterior, fit, figures.points):
         bands.append(Band("Hessian", hessian, HESSIAN))
         caption += "Hessian bands are for Δχ² = 1. "
     if result.replicas and result.stored.chains:
