@@ -14,10 +14,14 @@ from mcmcpdf.output.text.priors import reach_json, reach_notes
 from mcmcpdf.output.text.variations import budget_json, budget_table, variation_table, variations_json
 from mcmcpdf.studies.breakdown import chi2_by_set
 from mcmcpdf.studies.goodness import goodness_of_fit
-from mcmcpdf.studies.headline import own_parameters
+from mcmcpdf.studies.headline import has_coefficients, own_parameters
 from mcmcpdf.studies.pdf_summary import pdfs_of_fit
 from mcmcpdf.studies.variations.bands import budget_of_fit, of_fits
 from mcmcpdf.studies.variations.fits import VariedFit
+
+_ATYPICAL = (
+    "A minimum in so many coefficients can lie far from the posterior's bulk: quote the bands of `run`."
+)
 
 
 def fit_text(posterior: Posterior, fit: Fit, varied: Sequence[VariedFit] = ()) -> str:
@@ -29,6 +33,7 @@ def fit_text(posterior: Posterior, fit: Fit, varied: Sequence[VariedFit] = ()) -
     rows = [(name, plus_minus(*pair)) for name, *pair in estimates if name in listed]
     notes = [
         *fit_notes(names, fit, posterior.data.points),
+        *([_ATYPICAL] if has_coefficients(posterior) else []),
         *reach_notes(pdfs.reach if pdfs else None),
         goodness_note(goodness_of_fit(posterior, fit)),
     ]

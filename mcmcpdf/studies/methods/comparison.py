@@ -19,22 +19,23 @@ from mcmcpdf.inference.optimise.lagrange import ProfilePoints
 from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.studies.ensemble import Ensemble
 from mcmcpdf.studies.headline import (
-    MOST_LISTED,
     fitted_flavours,
     has_coefficients,
     listed_parameters,
     own_parameters,
     pdf_values,
+    told_by_pdfs,
 )
 from mcmcpdf.studies.methods import intervals as methods
 from mcmcpdf.studies.methods.intervals import FROM_FIT, Intervals
 from mcmcpdf.studies.methods.profiles import profiles
 from mcmcpdf.studies.quantities import Quantities, is_pdf, usual_names
 from mcmcpdf.studies.result import Result
+from mcmcpdf.theory import theory_parameters
 
 HEIGHTS = np.array([-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3])
 
-_QUICK = ("posterior", "replicas", "hessian", "tolerance", "envelope", "gaussian")
+_BY_STEPS = ("asymmetric", "dynamic")
 _SAMPLES = 50_000
 _VALUES = 6_000_000  # of all quantities together, which bounds the memory
 _CHECKED_POINTS = 1000
@@ -75,7 +76,8 @@ def _pdf_names(posterior: Posterior, q2: float) -> list[str]:
 class Comparison:
     """The card's free parameters, some PDF values at `q2`, and any further `quantities`, by every method.
 
-    A `brief` comparison of many parameters leaves out the methods that search along each eigenvector.
+    With many parameters each point of a χ² profile is a long fit, so only the `chosen` quantities get one,
+    and `lagrange` is left out. A `brief` comparison then also leaves out the steps along the eigenvectors.
     """
 
     def __init__(
@@ -92,8 +94,9 @@ class Comparison:
         self.result, self.q2, self.map = result, q2, map
         self.fit: Fit | None = result.fit
         self.posterior = result.posterior.changed(centre=self.fit and self.fit.values)
-        is_large = len(result.names) > MOST_LISTED
-        self._methods = _QUICK if brief and is_large else ("posterior", "replicas", *FROM_FIT)
+        is_large = told_by_pdfs(self.posterior)
+        slow = ("lagrange", *(_BY_STEPS if brief else ())) if is_large else ()
+        self._methods = [name for name in ("posterior", "replicas", *FROM_FIT) if name not in slow]
         usual = [
             *(listed_parameters if brief else own_parameters)(self.posterior),
             *_pdf_names(self.posterior, q2),
@@ -102,7 +105,8 @@ class Comparison:
         self.quantities = wanted.select(wanted.varying(result.theta[0], required=quantities))
         self.names = self.quantities.names
         self.parameters = [name for name in self.names if name in result.names]
-        self.chosen = list(dict.fromkeys([*self.parameters, *quantities]))
+        profiled = theory_parameters(result.card) if is_large else self.parameters
+        self.chosen = list(dict.fromkeys([*(name for name in profiled if name in self.names), *quantities]))
         self.has_tolerance = tolerance is not None
         self.tolerance = tolerance or methods.joint_tolerance(len(result.names))
         self.reference = "posterior" if result.stored.chains else "replicas"
@@ -120,9 +124,11 @@ class Comparison:
             if name in chosen
         }
         if self.fit:
-            single = [name for name in FROM_FIT if name in chosen and name != "lagrange"]
+            single = [name for name in FROM_FIT if name in chosen and name not in ("lagrange", *_BY_STEPS)]
             task = partial(methods.from_fit, self.posterior, self.fit, quantities, self.tolerance)
             found |= zip(single, self.map(task, single), strict=True)
+            for name in (name for name in _BY_STEPS if name in chosen):
+                found[name] = methods.of_steps(self.fit, quantities, self._steps_by_level[name])
             if "lagrange" in chosen:
                 found["lagrange"] = methods.lagrange(self.posterior, self.fit, quantities, self.map)
         return {name: found[name] for name in chosen if name in found}
@@ -156,14 +162,21 @@ class Comparison:
         return [self.result.names[row] for row in rows]
 
     @cached_property
-    def steps(self) -> dict[str, methods.Steps]:
-        """Along each eigenvector: to the true Δχ² = 1, and to the dynamic tolerance at 68%."""
+    def _steps_by_level(self) -> dict[str, list[methods.Steps]]:
         if self.fit is None:
             return {}
+        fixed, dynamic = (
+            partial(each, self.posterior, self.fit) for each in (methods.fixed_steps, methods.dynamic_steps)
+        )
         return {
-            "asymmetric": methods.fixed_steps(self.posterior, self.fit, 1.0),
-            "dynamic": methods.dynamic_steps(self.posterior, self.fit),
+            "asymmetric": list(self.map(fixed, list(methods.SIGMAS))),
+            "dynamic": list(self.map(dynamic, methods.LEVELS)),
         }
+
+    @property
+    def steps(self) -> dict[str, methods.Steps]:
+        """Along each eigenvector: to the true Δχ² = 1, and to the dynamic tolerance at 68%."""
+        return {name: by_level[0] for name, by_level in self._steps_by_level.items()}
 
     @cached_property
     def chain_tolerance(self) -> ChainTolerance | None:
