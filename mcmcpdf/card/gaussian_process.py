@@ -74,8 +74,8 @@ _USUAL_PRIORS = {
 class GaussianProcess(Section):
     """`amplitude` and `length` are the priors of each process's σ and ℓ; `functions` is its basis's size."""
 
-    amplitude: LogNormalPrior = LogNormalPrior(median=0.7, sigma=0.35)
-    length: LogNormalPrior = LogNormalPrior(median=2.5, sigma=0.3)
+    amplitude: LogNormalPrior = LogNormalPrior(median=1.5, sigma=0.25)
+    length: LogNormalPrior = LogNormalPrior(median=1.5, sigma=0.2)
     functions: int = Field(default=20, ge=2, le=24)  # the evolution's grid resolves no more
     either_sign: Annotated[tuple[Literal["g", "uv", "dv", "ubar", "dbar", "s", "c"], ...], ONE_OR_MORE] = ()
     strange_asymmetry: bool = True
