@@ -54,6 +54,7 @@ WARM_UP = {
     "on_rows": "inference.transport.transport:OnRows",
     "partial_centring": "model.surrogate.centring:PartialCentring",
     "random_walk": "inference.mcmc.metropolis:RandomWalk",
+    "sea_sum": "model.surrogate.sea_sum:SeaSum",
     "skew": "inference.transport.layers:Skew",
     "soft_bounds": "inference.transport.layers:SoftBounds",
     "stretch": "inference.transport.layers:Stretch",

@@ -26,29 +26,13 @@ def far_out(size: int) -> float:
     return 2.0 * size + 10
 
 
-def _compose(layers: tuple[Layer, ...], z: Array) -> Image:
-    log_determinants, pull_backs = [], list[Callable[[Array], Array]]()
-    for layer in layers:
-        z, log_determinant, pull_back = layer.forward(z)
-        log_determinants.append(log_determinant)
-        pull_backs.append(pull_back)
-
-    def pull_back_all(gradient: Array) -> Array:
-        for pull_back in reversed(pull_backs):
-            gradient = pull_back(gradient)
-        return gradient
-
-    return z, lambda: sum((each() for each in log_determinants), np.zeros(z.shape[1])), pull_back_all
-
-
 def _in_single_precision(layer: Any) -> Layer:
-    if isinstance(layer, OnRows):
-        return replace(layer, transport=layer.transport.single)
     if isinstance(layer, LinearCoefficients):  # Its normal equations need double precision.
         return layer
     values = {field.name: getattr(layer, field.name) for field in fields(layer)}
-    real = {name: value for name, value in values.items() if value.dtype.kind == "f"}
-    return replace(layer, **{name: value.astype(np.float32) for name, value in real.items()})
+    inner = {name: value.single for name, value in values.items() if isinstance(value, Transport)}
+    real = {name: value for name, value in values.items() if name not in inner and value.dtype.kind == "f"}
+    return replace(layer, **inner, **{name: value.astype(np.float32) for name, value in real.items()})
 
 
 @record
@@ -76,9 +60,24 @@ class Transport:
         """This map, followed by the other."""
         return Transport((*self.layers, *other.layers))
 
+    def image(self, z: Array) -> Image:
+        """All layers as one."""
+        log_determinants, pull_backs = [], list[Callable[[Array], Array]]()
+        for layer in self.layers:
+            z, log_determinant, pull_back = layer.forward(z)
+            log_determinants.append(log_determinant)
+            pull_backs.append(pull_back)
+
+        def pull_back_all(gradient: Array) -> Array:
+            for pull_back in reversed(pull_backs):
+                gradient = pull_back(gradient)
+            return gradient
+
+        return z, lambda: sum((each() for each in log_determinants), np.zeros(z.shape[1])), pull_back_all
+
     def forward(self, z: Array) -> tuple[Array, Array]:
         """theta (n, d), and the logarithm of the Jacobian determinant."""
-        image, log_determinant, _ = _compose(self.layers, z)
+        image, log_determinant, _ = self.image(z)
         return image.T, log_determinant()
 
     def inverse(self, theta: Array) -> Array:
@@ -90,11 +89,11 @@ class Transport:
 
     def pull_back(self, z: Array, gradient: Array) -> Array:
         """The gradient of z's log density, from that of theta (d, n), which it may overwrite."""
-        return _compose(self.layers, z)[2](gradient)
+        return self.image(z)[2](gradient)
 
     def gradient(self, target: Target, z: Array) -> Array:
         """The gradient of the target's log density in z, in single precision."""
-        image, _, pull_back = _compose(self.single.layers, z.astype(np.float32))
+        image, _, pull_back = self.single.image(z.astype(np.float32))
         return pull_back(target.gradient(image.T).T.astype(np.float32, copy=False))
 
 
@@ -107,7 +106,7 @@ class OnRows:
 
     def forward(self, z: Array) -> Image:
         image = z.copy()
-        image[self.rows], log_determinant, pull_back_rows = _compose(self.transport.layers, z[self.rows])
+        image[self.rows], log_determinant, pull_back_rows = self.transport.image(z[self.rows])
 
         def pull_back(gradient: Array) -> Array:
             gradient[self.rows] = pull_back_rows(gradient[self.rows])

@@ -22,9 +22,9 @@ _TANGENT_STEP = 1e-4  # in standard deviations
 _EXTREMES = 5  # draws at each end of each parameter
 
 
-def enough_draws(draws: Array) -> bool:
+def enough_draws(draws: Array, with_gradients: bool = False) -> bool:
     """Whether the chains moved enough for anything to be learnt."""
-    least = max(settings.SMALL.chains, settings.DISTINCT_PER_PARAMETER * draws.shape[1])
+    least = max(settings.SMALL.chains, settings.DISTINCT_PER_PARAMETER[with_gradients] * draws.shape[1])
     return len(np.unique(draws[:, 0])) > least
 
 
@@ -73,8 +73,9 @@ class Learner:
 
     def refitted(self, sampler: Hmc, draws: Array, is_rough: bool, map: Map) -> Hmc:
         """With a map and, unless it has given that up, a surrogate fitted to draws (n, d), chain by chain."""
-        if enough_draws(draws):
-            if self._reparametrise or is_rough or draws.shape[1] > settings.MOST_CURVED:
+        is_partial = bool(self._reparametrise) or is_rough or draws.shape[1] > settings.MOST_CURVED
+        if enough_draws(draws, with_gradients=is_partial):
+            if is_partial:
                 return self._refitted_partly(sampler, draws, is_rough, map)
             sampler = replace(sampler, transport=fit_transport(draws, self.problem.lower, self.problem.upper))
         if sampler.surrogate and self._fit_surrogate:
@@ -84,24 +85,19 @@ class Learner:
         return sampler
 
     def _starts(self, transport: Transport) -> Array:
-        z = self._generator.standard_normal((transport.size, self._point_count(transport.size)))
+        z = self._generator.standard_normal((transport.size, settings.ROUGH_POINTS))
         return disperse(self.problem.target.log_density, transport, z)
-
-    @staticmethod
-    def _point_count(size: int) -> int:
-        least, for_each, most = settings.SURROGATE_POINTS
-        return int(np.clip(for_each * size, least, most))
 
     def _wide_points(self, transport: Transport) -> Array:
         """Points from the map, out to where |z|² is four standard deviations above its mean."""
-        size, count = transport.size, self._point_count(transport.size)
+        size, count = transport.size, settings.SURROGATE_POINTS
         radii = np.geomspace(0.5, min(2, 1 + 3.2 / size**0.5), count)
         with np.errstate(all="ignore"):
             return transport.forward(self._generator.standard_normal((size, count)) * radii)[0]
 
     def _surrogate_points(self, transport: Transport, draws: Array) -> Array:
         """Draws, their extremes and, unless the surrogate holds far from its points, some further out."""
-        count, order = self._point_count(draws.shape[1]), draws.argsort(axis=0)
+        count, order = settings.SURROGATE_POINTS, draws.argsort(axis=0)
         ends = max(1, min(_EXTREMES, count // (4 * draws.shape[1])))
         extremes = draws[np.unique([order[:ends], order[-ends:]])]
         further = draws[:0] if self._reparametrise else self._wide_points(transport)
@@ -112,7 +108,7 @@ class Learner:
         problem = self.problem
         own = Reparametrisation(Transport(()), np.zeros(0, dtype=int), problem.lower, problem.upper)
         if self._reparametrise and sampler.surrogate:
-            own = self._reparametrise(sampler.surrogate, _thinned(draws, self._point_count(draws.shape[1])))
+            own = self._reparametrise(sampler.surrogate, _thinned(draws, settings.ROUGH_POINTS))
         with np.errstate(all="ignore"):
             x = own.transport.inverse(_thinned(draws, settings.MOST_DRAWS)).T
             x = x[np.isfinite(x).all(axis=1)]
@@ -125,6 +121,7 @@ class Learner:
         curved = np.sort(np.argsort(-need)[: min(np.count_nonzero(need >= 1), settings.MOST_CURVED)])
         trials = [(curved[:0], DESIGNS[0]), *((curved, design) for design in DESIGNS if len(curved))]
         points = self._surrogate_points(sampler.transport, draws)
+        points = _thinned(points, settings.ROUGH_POINTS) if is_rough and self._reparametrise else points
         fit_surrogate = self._fit_surrogate if sampler.surrogate else None
         surrogate, *maps = map(partial(_fit_part, fit_surrogate, points, scored), [None, *trials])
         return replace(

@@ -35,7 +35,7 @@ SMALL = Schedule()
 # are dear, so a longer one pays.
 STRUCTURED = Schedule(
     rough=3,
-    first=(4, 4, 8, 16),
+    first=(5, 5, 8, 16),
     settling=(24, 32),
     tails=(),
     last=8,
@@ -75,7 +75,7 @@ STEPS_TO_REPARAMETRISE = 24  # beyond it, a few dear steps in the model's own co
 
 # When the draws are good enough to learn from.
 SETTLED = 0.2  # the change of any mean, in standard deviations, or of any ln(sd): four times its noise
-DISTINCT_PER_PARAMETER = 4  # fewer distinct draws give no usable covariance
+DISTINCT_PER_PARAMETER = (4, 1.5)  # fewer distinct draws give no usable covariance: alone, and with gradients
 GRADIENTS = (600, 10)  # the least, and for each parameter: their noise then costs a few percent of the step
 MOST_DRAWS = 4000  # for a map in the model's coordinates; more are correlated, and only delay the workers
 STRAY = 8.0  # a draw this far out in the last map belongs to another mode, and would spoil the next map,
@@ -91,7 +91,8 @@ SETBACK = 0.6  # a refit that cuts the acceptance by this factor is worse than n
 # The surrogate gives way to the exact gradient if both of these say that it is to blame.
 POOR_SURROGATE = 0.3  # the median error of its log density
 POOR_ACCEPTANCE = 0.25
-SURROGATE_POINTS = (600, 60, 800)  # draws: the least, the number for each parameter, and the most
+SURROGATE_POINTS = 600  # draws, and as many from further out: several for each node that it takes
+ROUGH_POINTS = 300  # serve while the map is rough, since the model's own surrogate starts from exact tangents
 
 RIPPLE_TEST = (16, 12)  # chains, and transitions: several autocorrelation times of a sampler that serves
 RIPPLE_HEIGHT = (

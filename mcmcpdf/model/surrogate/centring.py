@@ -13,7 +13,10 @@ import numpy as np
 
 from mcmcpdf.arrays import Array
 from mcmcpdf.inference.transport.layers import Image
+from mcmcpdf.inference.transport.transport import Transport
 from mcmcpdf.model.pdfs.gaussian_process import Processes, matern_log_scales
+from mcmcpdf.model.posterior import Posterior
+from mcmcpdf.model.surrogate.sea_sum import sea_sum
 from mcmcpdf.records import record
 
 
@@ -27,6 +30,7 @@ class PartialCentring:
     usual_log_scales: Array  # (processes, functions, 1)
     axes: Array  # (processes, functions, functions): eigenvectors of the data's precision on r z
     precisions: Array  # (processes, functions, 1): its eigenvalues
+    of_weights: Transport  # acts in between, while the coefficients' rows hold r z
 
     @cached_property
     def _shares(self) -> Array:
@@ -43,11 +47,15 @@ class PartialCentring:
         ratios, slopes, variances, widths = self._widths(x)
         on_axes = widths * x[self.coefficients]
         image = x.copy()
-        image[self.coefficients] = z = self.axes @ on_axes / ratios
+        image[self.coefficients] = self.axes @ on_axes
+        image, log_determinant, pull_back_weights = self.of_weights.image(image)
+        image[self.coefficients] = z = image[self.coefficients] / ratios
 
         def pull_back(gradient: Array) -> Array:
             on_z = gradient[self.coefficients]
-            along = self.axes.mT @ (on_z / ratios)
+            gradient[self.coefficients] = on_z / ratios
+            gradient = pull_back_weights(gradient)
+            along = self.axes.mT @ gradient[self.coefficients]
             gradient[self.coefficients] = along * widths
             on_log_ratios = self._shares @ ((along * on_axes + 1) * (widths / variances) ** 2)
             on_log_ratios *= ratios * ratios
@@ -56,26 +64,32 @@ class PartialCentring:
             gradient[self.hyperparameters[:, 1]] += np.einsum("pkn,pkn->pn", on_log_ratios, slopes)
             return gradient
 
-        return image, lambda: np.log(widths / ratios).sum(axis=(0, 1)), pull_back
+        return image, lambda: np.log(widths / ratios).sum(axis=(0, 1)) + log_determinant(), pull_back
 
     def inverse(self, image: Array) -> Array:
         ratios, _, _, widths = self._widths(image)
         x = image.copy()
-        x[self.coefficients] = self.axes.mT @ (ratios * image[self.coefficients]) / widths
+        x[self.coefficients] *= ratios
+        x = self.of_weights.inverse(x.T)
+        x[self.coefficients] = self.axes.mT @ x[self.coefficients] / widths
         return x
 
 
-def partial_centring(processes: Processes, centre: Array, jacobian: Array) -> PartialCentring:
+def partial_centring(
+    posterior: Posterior, processes: Processes, centre: Array, jacobian: Array
+) -> PartialCentring:
     """The layer about `centre`, where the whitened residuals have this Jacobian (d, residuals)."""
     slopes = jacobian[processes.coefficients]
+    # The small second term keeps directions that the data leave free apart by frequency.
     precisions, axes = np.linalg.eigh(slopes @ slopes.mT + 1e-6 * np.diag(processes.frequencies))
+    log_scales = matern_log_scales(processes.frequencies, centre[processes.hyperparameters][..., None])[0]
+    sea = sea_sum(posterior, processes, centre, np.exp(log_scales[..., 0]))
     return PartialCentring(
         coefficients=processes.coefficients,
         hyperparameters=processes.hyperparameters,
         frequencies=processes.frequencies,
-        usual_log_scales=matern_log_scales(
-            processes.frequencies, centre[processes.hyperparameters][..., None]
-        )[0],
+        usual_log_scales=log_scales,
         axes=axes,
         precisions=precisions[..., None],
+        of_weights=Transport((sea,) if sea else ()),
     )

@@ -17,7 +17,9 @@ _NODE_COUNTS = (8, 10, 12, 16, 20, 28)  # for each flavour
 _GOOD_ENOUGH = (1.2, 0.01)  # more nodes must cut the error in χ² by this factor, and then by this much
 ROUNDING = 2e-6  # the relative noise of single precision on a node value
 # Where the points' node values vary by less than this share, the regression keeps the exact tangent.
-_TANGENT_REACH = 1e-3
+_TANGENT_REACH = 5e-3
+# Further nodes, relative to the basis's smallest: the sum rules also count what lies below the data.
+_BELOW = np.array([0.4, 0.15, 0.05, 0.01, 1e-3])
 _REMOTE_WEIGHT = 0.03  # of a remote point in the quadrature's fit, which must be best where the draws are
 _COUPLING_RIDGE = 1e-5
 _MOST_PRODUCTS = 300  # of a scale with a coordinate
@@ -141,10 +143,20 @@ def fit_full_surrogate(posterior: Posterior, theta: Array) -> FittedSurrogate:
     It starts from the Gauss–Newton expansion of χ² in the node values, and takes only corrections from them.
     """
     with np.errstate(all="ignore"):
-        wanted = training(posterior, theta, with_tangents=True)
-        remote = remote_points(posterior, wanted.theta)
-        exact = posterior.predictor.parametrisation.normalised(np.vstack([wanted.theta, remote]).T).terms
-        weights = np.pad(wanted.weights, (0, len(remote)), constant_values=_REMOTE_WEIGHT)
-        return _fit_at(
-            posterior, wanted, posterior.state.basis.x, _quadrature(exact.shapes, exact.moments, weights)
+        wanted, x = training(posterior, theta, with_tangents=True), posterior.state.basis.x
+        below = x.min(axis=1, keepdims=True) * _BELOW
+        tangents = (
+            np.pad(rows.reshape(len(rows), *x.shape), ((0, 0), (0, 0), (0, len(_BELOW)))).reshape(
+                len(rows), x.size + below.size
+            )
+            for rows in wanted.tangents
         )
+        x, wanted = np.hstack([x, below]), wanted._replace(tangents=(next(tangents), next(tangents)))
+        remote = remote_points(posterior, wanted.theta)
+        exact = (
+            Parametrisation(posterior.card, posterior.names, x)
+            .normalised(np.vstack([wanted.theta, remote]).T)
+            .terms
+        )
+        weights = np.pad(wanted.weights, (0, len(remote)), constant_values=_REMOTE_WEIGHT)
+        return _fit_at(posterior, wanted, x, _quadrature(exact.shapes, exact.moments, weights))

@@ -37,7 +37,7 @@ def reparametrise(posterior: Posterior, fit: SurrogateFit, theta: Array) -> Repa
         if isinstance(form, ProcessForm):
             centre = np.median(theta, axis=0)
             y = _residuals(surrogate, fit, centre + _STEP * np.eye(size + 1, size, -1))[1]
-            layers = [partial_centring(form.processes, centre, (y[1:] - y[0]) / _STEP)]
+            layers = [partial_centring(posterior, form.processes, centre, (y[1:] - y[0]) / _STEP)]
             coefficients, curved = form.processes.coefficients.ravel(), curved[:0]
         elif form.linear_coefficients():
             chi2, y = _residuals(surrogate, fit, theta)
