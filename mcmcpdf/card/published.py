@@ -17,6 +17,8 @@ MAX_SETS = 6  # with more, a figure's bands cannot be told apart
 
 def _path_or_name(given: Any, as_path: Any) -> Path:
     """A single word names a set in LHAPDF's search path, unless a folder of that name is beside the card."""
+    if not (given and isinstance(given, str | os.PathLike)):
+        raise ValueError("should be a set's name or folder")
     path = as_path(given)
     is_word = isinstance(given, str) and Path(given).name == given
     return Path(given) if is_word and not os.path.exists(path) else path  # noqa: PTH110 (pathlib's can raise)
@@ -28,13 +30,20 @@ SetLocation = Annotated[CardPath, WrapValidator(_path_or_name)]
 class PublishedPdfs(Section):
     """One set, or several for `predict` to compare."""
 
-    lhapdf: Annotated[tuple[SetLocation, ...], ONE_OR_MORE] = Field(min_length=1, max_length=MAX_SETS)
+    lhapdf: Annotated[tuple[SetLocation, ...], ONE_OR_MORE] = Field(max_length=MAX_SETS)
     member: int | None = Field(default=None, ge=0)
     allow_mismatch: bool = False  # the card's order, α_s or number of flavours may differ from the set's
     tolerance: float = Field(default=1.0, ge=0.01, le=1000)  # T: the data's χ² counts 1/T² as much
     symmetrise: bool = False  # profiling takes half the difference of each pair, and leaves out its asymmetry
     weights: Literal["likelihood", "nnpdf"] = "likelihood"  # of replicas
     alpha_s_sets: tuple[SetLocation, SetLocation] | None = None  # the same fit at a lower and a higher α_s
+
+    @field_validator("lhapdf")
+    @classmethod
+    def _names_a_set(cls, sets: tuple[Path, ...]) -> tuple[Path, ...]:
+        if not sets:
+            raise ValueError("the list of sets is empty")
+        return sets
 
 
 class PublishedCard(Section):

@@ -38,6 +38,8 @@ def predict(
     # An option takes one word, so the shell's further files after --grid arrive among the arguments.
     grids, paths = [*(grid or [])], [*(paths or [])]
     source = paths.pop(0) if paths and not (grids and ".pineappl" in paths[0].name) else None
+    if source and (source / f"{source.name}.info").is_file():  # a set's folder
+        source, lhapdf = None, [str(source), *(lhapdf or [])]
     if (paths and not grids) or not (source or (grids and lhapdf)):
         raise InputError("give one card; or with --grid a card, a run's folder or --lhapdf SET")
     if grids and output:

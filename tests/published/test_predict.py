@@ -7,6 +7,9 @@ import mcmcpdf
 from mcmcpdf import InputError, LhapdfSet
 from mcmcpdf.card.loader import load_any_card
 from mcmcpdf.data import load_data
+from mcmcpdf.output.lhapdf.writer import write_set
+from mcmcpdf.studies.export.fit_tables import fit_tables
+from mcmcpdf.studies.members import sample_members
 from mcmcpdf.studies.published.simulation import simulated
 from tests.published.commands import F2, Q2, X, call, f2_table, leading_order_f2, write_card
 
@@ -87,6 +90,18 @@ def test_a_free_coupling_has_its_own_share_of_a_grids_error(free_coupling, with_
     )
     np.testing.assert_allclose(found.alpha_s_errors[0], (high - low) / 2, rtol=1e-3)
     assert (found.pdf_errors < 0.02 * found.alpha_s_errors).all()
+
+
+def test_companion_sets_give_the_error_from_alpha_s(with_theory, tmp_path):
+    toy_grids = pytest.importorskip("tests.theory.toy_grids")
+    toy_grids.write_grid(grid := tmp_path / "a.pineappl.lz4")
+    values = []
+    for name, alpha_s in {"Low": 0.116, "Middle": 0.118, "High": 0.122}.items():
+        write_set(fit_tables(sample_members(with_theory(1, alpha_s=alpha_s))), tmp_path / name, "")
+        values.append(mcmcpdf.predict_grid(LhapdfSet(tmp_path / name, member=0), grid).values)
+    card = write_card(tmp_path, pdfs={"lhapdf": "Middle", "alpha_s_sets": ["Low", "High"]})
+    errors = call("predict", card, "--grid", grid, "--json")["grids"][0]["alpha_s_errors"]
+    np.testing.assert_allclose([errors["down"], errors["up"]], np.diff(values, axis=0) / [[2], [4]], 1e-4)
 
 
 @pytest.fixture

@@ -11,6 +11,9 @@ from mcmcpdf import InputError, LhapdfSet
 from mcmcpdf.card.likelihood import LikelihoodSettings
 from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.data import load_data
+from mcmcpdf.output.lhapdf.writer import write_set
+from mcmcpdf.studies.export.fit_tables import fit_tables
+from mcmcpdf.studies.members import sample_members
 from mcmcpdf.studies.published.error_types import MemberErrors
 from mcmcpdf.studies.published.prediction import SetPrediction
 from mcmcpdf.studies.published.update import update_set
@@ -120,6 +123,20 @@ def test_an_exported_profile_has_our_bands_on_the_original_grid(profiled, tmp_pa
     assert (abs(band.centre - samples.mean(axis=0)) < tolerance * sd + rounding).all()
     assert np.array_equal(exported.members[1].q, profiled.before.members[0].q)
     assert "hessian profiled with 5 points" in exported.info.entries["SetDesc"]
+
+
+def test_members_with_their_own_coupling_and_thresholds_are_exported(free_theory, tmp_path):
+    write_set(fit_tables(sample_members(free_theory)), tmp_path / "Free", "")
+    info = tmp_path / "Free/Free.info"
+    info.write_text(info.read_text().replace("ErrorType: replicas", "ErrorType: symmhessian+$mc"))
+    values = leading_order_f2(LhapdfSet(tmp_path / "Free"))[0]
+    run = updated(tmp_path, f2_table(tmp_path, values, 0.03 * values), lhapdf="Free")
+    call("export", tmp_path / "run", "--name", "New", "-o", tmp_path)
+    new = LhapdfSet(tmp_path / "New")
+    for quantity in (lambda pdfs: pdfs.alpha_s(50), lambda pdfs: pdfs.xf("c", 0.01, 50)):
+        ours, theirs, old = quantity(run), quantity(new), quantity(run.before)
+        assert np.linalg.norm(theirs[1:-1] - theirs[0]) == pytest.approx(ours.std(), rel=2e-3)
+        assert theirs[-1] - theirs[0] == pytest.approx(old[-1] - old[0], rel=2e-3)
 
 
 def test_summary_report_and_the_commands_for_fits(profiled, tmp_path):

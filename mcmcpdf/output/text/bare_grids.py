@@ -26,7 +26,7 @@ def grid_table(found: GridPrediction) -> Table:
 
 
 def _percent(errors: Array, value: float) -> str:
-    if not (value and np.isfinite(errors).all()):
+    if not (value and errors.any() and np.isfinite(errors).all()):
         return "n/a"
     down, up = 100 * errors / abs(value)
     return f"+{up:.2f}% -{down:.2f}%"

@@ -202,4 +202,11 @@ def _from_fit(ensemble: Ensemble, file: Path) -> GridPrediction:
     mean = _evolved_tables(
         card, lambda x: inputs(x).mean(axis=0, keepdims=True), values.mean(axis=0, keepdims=True)
     )
-    return _completed(file, "the run", settings, mean, _mean_and_sd(samples), alpha_s)
+    return _completed(
+        file,
+        "the run" if len(samples) > 1 else "one parameter vector",
+        settings,
+        mean,
+        _mean_and_sd(samples),
+        alpha_s,
+    )
