@@ -13,7 +13,7 @@ from mcmcpdf.card.switch import KIND_SWITCH
 
 ASYMMETRY = "sv"  # the name of the process that tells s from s̄
 
-# With these, x below 1e-7, where exported sets end, holds under 1e-3 of a sum rule in most draws.
+# With these, x below 1e-7, where exported sets end, holds under 0.5% of a sum rule in most draws.
 _LOWEST_VALENCE_B, _LOWEST_B = 0.5, -0.4
 _LOWEST_C = 1.0
 

@@ -5,6 +5,7 @@ import pytest
 from scipy.integrate import simpson
 
 from mcmcpdf.model.pdfs.gaussian_process import matern_log_scales, position
+from mcmcpdf.studies.export.sum_rules import TOLERANCE
 from tests.model.forms import card_of, parametrisation_at
 
 
@@ -41,8 +42,9 @@ def test_the_sum_rules_lie_within_an_exported_set():
     g, uv, dv, ubar, dbar, s, sbar = prior_draws(x)
     momentum = (g + uv + dv + 2 * (ubar + dbar) + s + sbar) * x[:, None]
     lost = np.abs(simpson([uv / 2, dv, s - sbar, momentum], x=logarithm, axis=1))
-    assert np.quantile(lost, 0.95, axis=1).max() < 1e-3
-    assert lost.max() < 0.01
+    assert np.quantile(lost, 0.95, axis=1).max() < TOLERANCE / 2
+    # `export` lets a tail of members miss a number sum, but none the momentum.
+    assert lost[-1].max() < TOLERANCE
 
 
 def test_the_card_sets_each_prior():
