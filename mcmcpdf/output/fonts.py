@@ -24,8 +24,14 @@ def _characters(family: str) -> frozenset[str]:
 
 @cache
 def _family_with(character: str) -> str | None:
-    """Matplotlib's font of last resort does not count: it draws a box for every character."""
-    installed = {font.name for font in font_manager.fontManager.ttflist if "Last Resort" not in font.name}
+    """Only families with a regular face count, and not Matplotlib's last resort, which draws boxes."""
+    installed = {
+        font.name
+        for font in font_manager.fontManager.ttflist
+        if font.weight in (400, "normal", "regular")
+        and font.style == "normal"
+        and "Last Resort" not in font.name
+    }
     return next((name for name in (*FAMILIES, *sorted(installed)) if character in _characters(name)), None)
 
 

@@ -155,10 +155,11 @@ def test_a_page_replaces_nothing_that_is_read(result, tmp_path):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ["数据集", "Ωμέγα\tи 🙂"])
-def test_a_name_in_any_script_is_drawn_without_warnings(name):
+def test_a_name_in_any_script_is_drawn_without_warnings(name, caplog):
     assert name in render(line("names", name))["csv"].decode()
     drawn = draw(line("names", name)).axes[0].get_title()
     assert all(each in drawn or f"<U+{ord(each):04X}>" in drawn for each in name)
+    assert not caplog.records
 
 
 def test_a_figure_is_one_call(result, unconverged):

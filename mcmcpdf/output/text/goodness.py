@@ -14,7 +14,7 @@ def goodness_verdict(found: Goodness, chi2: str = "χ²") -> str:
     figures = f"{chi2} = {found.chi2:.1f} for {found.points} points and {count} effective parameters"
     if math.isnan(found.p_value):
         return f"The goodness of fit cannot be tested, since no freedom is left: {figures}."
-    figures += f" has p = {found.p_value:.2g}"
+    figures += " has p > 0.99" if found.p_value > 0.99 else f" has p = {found.p_value:.2g}"
     if found.poor:
         scale = f"PDG scale factor {found.scale_factor:.2f}"
         return f"The fit is too poor for its errors to be believed: {figures} ({scale})."
