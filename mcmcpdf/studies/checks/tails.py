@@ -28,7 +28,7 @@ _NEAREST = 20.0  # Nearer in, what dominates a width has over 1/400 of the weigh
 # if it lies 51 above the minimum in χ²: the data reject it at 7σ. A bound further out counts as none.
 HORIZON = 1e4
 _PLACES = 4  # along each tail, evenly spaced in the distance's logarithm
-_FLAT_PRIOR = 10.0  # A prior that adds less than this to χ² at a tenth of the horizon is as good as flat.
+_FLAT_PRIOR, _FLAT_REACH = 10.0, 1000.0  # A prior that adds less χ² at this distance is as good as flat.
 
 _TOLERANCE, _STEPS = 0.3, 20  # of each descent: χ² is needed to about 1
 _FIRST_DAMPING = 100.0  # the χ² that it costs to change a parameter by its own size
@@ -82,9 +82,9 @@ def far_tails(
             side = _Side(
                 column, mean, step, max(_NEAREST, (drawn - mean) / step), 0.99 * (bound - mean) / step
             )
-            probes = np.tile(fit.values, (2, 1))
-            probes[1, column] = mean + step * min(side.room, HORIZON / 10)
-            if side.room > 1.5 * side.start and np.diff(posterior.prior.penalty(probes)[0]) < _FLAT_PRIOR:
+            if side.room > 1.5 * side.start and _is_flat(
+                posterior, fit.values, column, mean + abs(step) * _FLAT_REACH
+            ):
                 sides.append(side)
     tasks = (sides[part] for part in chunks(len(sides), _TAILS_PER_TASK))
     follow = partial(_follow, Descender(posterior, fit.values), fit.minima[0].weight)
@@ -132,6 +132,13 @@ class _Side(NamedTuple):
     step: float  # one standard deviation, outwards
     start: float  # in steps
     room: float  # up to the bound, in steps
+
+
+def _is_flat(posterior: Posterior, centre: Array, column: int, far: float) -> bool:
+    """Whether the parameter's prior, bounds aside, is nearly as high at `far` as at the centre."""
+    points = np.tile(centre, (2, 1))
+    points[1, column] = far
+    return bool(np.diff(posterior.prior.penalty(points)[0])[0] < _FLAT_PRIOR)
 
 
 def _follow(descender: Descender, fit_weight: float, sides: Sequence[_Side]) -> list[Tail]:
