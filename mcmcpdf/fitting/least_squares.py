@@ -28,8 +28,7 @@ class LeastSquares:
     That expansion costs the same for any number of points, and for DIS cross sections it is exact.
     """
 
-    def __init__(self, posterior: Posterior, frozen: ErrorModel, centre: Array | None = None) -> None:
-        centre = posterior.start if centre is None else centre
+    def __init__(self, posterior: Posterior, frozen: ErrorModel, centre: Array) -> None:
         self.posterior, self.centre = posterior, centre
         self._whitening = Whitening(frozen)
         self._tension = posterior.card.likelihood.allows_tension

@@ -24,7 +24,7 @@ _BOLD, _CAUTIOUS = 1.0, 1e3
 _EARLY_RESTARTS, _RESTARTS = 2, 6  # of BFGS alone. A descent that needs more is following a flat valley.
 _HOPELESS_CHI2 = 150.0  # A start that is this far behind the best after its first round does not catch up.
 _EXPANSIONS = 6  # Each brings the frozen errors nearer to those at the minimum; two or three are usual.
-_FAIR_CHI2 = 3.0  # for each point: such predictions scale the errors better than the data do
+_FAIR_CHI2 = 10.0  # for each point: such predictions scale the errors better than the data do
 _SETTLED_CHI2 = 20.0  # An expansion that gains less was made near enough to its minimum.
 
 
@@ -43,9 +43,8 @@ def _holding(
     """The objective with some parameters at their places. A parabola keeps their dummies there too."""
     chi2, gradient = objective(np.where(held[rows], places[rows], theta), rows)
     offsets = held[rows] * (theta - places[rows]) / sizes_of(places[rows])
-    return chi2 + np.vecdot(offsets, offsets), np.where(
-        held[rows], 2 * offsets / sizes_of(places[rows]), gradient
-    )
+    gradient = np.where(held[rows], 2 * offsets / sizes_of(places[rows]), gradient)
+    return chi2 + np.vecdot(offsets, offsets), gradient
 
 
 def _promising(early: Descent) -> Array:
@@ -133,19 +132,27 @@ class Descender:
         return covariances(self.problem.residuals, points, held)
 
 
-def approach_from_afar(posterior: Posterior, start: Array) -> Array:
-    """A point near the minimum that `start` leads to, however poorly that describes the data.
+def is_fair(posterior: Posterior, point: Array) -> bool:
+    """Whether the predictions at this point are anywhere near the data."""
+    return bool(posterior.chi2(point)[0] < _FAIR_CHI2 * posterior.data.points)
 
-    Errors that follow the predictions may be absurd at such a start, so they follow the data at first.
+
+def descender_at(posterior: Posterior, centre: Array) -> Descender:
+    """A Descender about any point. If that describes the data poorly, the frozen errors follow the data.
+
+    Errors that follow such predictions can be absurd, and would lead every descent astray.
     """
+    return Descender(posterior, centre, None if is_fair(posterior, centre) else posterior.data.values)
+
+
+def approach_from_afar(posterior: Posterior, start: Array) -> Array:
+    """A point near the minimum that `start` leads to, however poorly that describes the data."""
     points = start[None]
-    for number in range(_EXPANSIONS):
-        descender = Descender(posterior, points[0], None if number else posterior.data.values)
+    for _ in range(_EXPANSIONS):
+        descender = descender_at(posterior, points[0])
         before = descender.expansion(points, np.zeros(1, dtype=int))[0][0]
-        if not number and before < _FAIR_CHI2 * posterior.data.points:
-            continue
         descent = descender.roughly_on(descender.expansion, points, _CAUTIOUS)
         points = descent.values
-        if number and not before - descent.chi2[0] > _SETTLED_CHI2:
+        if not before - descent.chi2[0] > _SETTLED_CHI2:
             break
     return descender.approach(points).values[0]

@@ -7,7 +7,7 @@ import numpy as np
 
 from mcmcpdf.arrays import Array, Map
 from mcmcpdf.fitting.finishing import finish, pressing_slopes, run_away
-from mcmcpdf.fitting.local import SAME_CHI2, Descender, approach_from_afar
+from mcmcpdf.fitting.local import SAME_CHI2, Descender, approach_from_afar, descender_at
 from mcmcpdf.fitting.search import Watcher, polish, search
 from mcmcpdf.inference.optimise.hessian import within_one_sigma
 from mcmcpdf.model.posterior import Posterior
@@ -143,7 +143,7 @@ def find_fit(posterior: Posterior, map: Map = map, watch: Watcher = lambda chi2,
     """Search for the minima, finish and weigh each, and choose the fit among them."""
     if posterior.state.minima is not None and posterior.state.values is None:
         return refit(posterior, posterior.state.minima, map)
-    descender = Descender(posterior, approach_from_afar(posterior, posterior.start))
+    descender = descender_at(posterior, approach_from_afar(posterior, posterior.start))
     from_start = polish(descender, descender.centre[None], map)
     ends = search(descender, from_start, map, watch).values
     watch(float(posterior.chi2(ends[0])[0]), len(ends))

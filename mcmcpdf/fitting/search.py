@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mcmcpdf.arrays import Array, Map
-from mcmcpdf.fitting.local import FEW_PARAMETERS, SAME_CHI2, Descender
+from mcmcpdf.fitting.local import FEW_PARAMETERS, SAME_CHI2, Descender, descender_at, is_fair
 from mcmcpdf.fitting.starts import across_ranges, crossings, leaps, scatter
 from mcmcpdf.fitting.streams import Stream, generator
 from mcmcpdf.inference.optimise.descent import Descent
@@ -39,9 +39,11 @@ class Ends(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Iterable[tuple[Array, ...]]) -> Self:
+        """The rows of several, which a resumed job has as plain tuples."""
         return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
 
     def select(self, rows: Array | list[int] | slice) -> Self:
+        """Some of the rows."""
         return type(self)(*(column[rows] for column in self))
 
     def near(self, point: Array, errors: Array) -> Array:
@@ -126,7 +128,7 @@ def search(descender: Descender, found: Ends, map: Map, watch: Watcher) -> Ends:
     """The distinct minima, deepest first, given one `found` near the descender's centre.
 
     Each wave descends on the expansion of χ², and its new ends on the exact χ². Waves go on until every rival
-    of the best has been leapt from, or the budget is spent.
+    of the best has been leapt from and the best describes the data, or the budget is spent.
     """
     posterior, budget = descender.posterior, _Budget.of(descender.posterior)
     seen, expanded_depth, tried_depths = found, found.chi2[0], list[float]()
@@ -134,20 +136,23 @@ def search(descender: Descender, found: Ends, map: Map, watch: Watcher) -> Ends:
         rivals = _untried_rivals(found, tried_depths)
         if len(leaps(posterior, found.values[0])):
             rivals = rivals[:_LEAPING]
-        if not rivals:
+        leap_from = found.values[rivals]
+        if not is_fair(
+            posterior, found.values[0]
+        ):  # The start may have led nowhere, and be the better guide.
+            leap_from = np.vstack([posterior.start, leap_from])
+        if not len(leap_from):
             break
         tried_depths += found.chi2[rivals].tolist()
         if found.chi2[0] < expanded_depth - _RIVAL_CHI2:
-            descender, expanded_depth = Descender(posterior, found.values[0]), found.chi2[0]
+            descender, expanded_depth = descender_at(posterior, found.values[0]), found.chi2[0]
         watch(float(posterior.chi2(found.values[0])[0]), budget.tasks_from(wave))
-        starts = _wave_starts(posterior, found.values, found.values[rivals], wave, budget.starts)
+        starts = _wave_starts(posterior, found.values, leap_from, wave, budget.starts)
         ends = _in_tasks(partial(_approach, descender), starts, budget.together, map).distinct()
         new = ends.select(
             [row for row, end in enumerate(ends.values) if not seen.near(end, ends.errors[row]).any()]
         )
         if len(new.values):
-            seen, found = (
-                Ends.joined([seen, new]),
-                Ends.joined([found, polish(descender, new.values, map)]).distinct(),
-            )
+            seen = Ends.joined([seen, new])
+            found = Ends.joined([found, polish(descender, new.values, map)]).distinct()
     return found.distinct(_MOST_REPORTED)

@@ -84,7 +84,7 @@ def test_replicas_scatter_about_the_t0_fit_and_reach_minuits_minima(hera, hera_f
     widths = np.subtract(*np.quantile(theta, [0.84, 0.16], axis=0)) / 2 / hera_fit.errors
     assert widths.min() > 0.9 and widths.max() < 1.5
     frozen = frozen_errors(hera, hera_fit)
-    objective = LeastSquares(hera, frozen).against(*replica_data(hera, frozen, 0))
+    objective = LeastSquares(hera, frozen, centre).against(*replica_data(hera, frozen, 0))
     for row in range(5):
         session = minuit(objective, centre, hera.lower, hera.upper, hera_fit.errors / 10, row).migrad()
         assert blocks[0].chi2[row] == pytest.approx(session.fval, abs=0.01)

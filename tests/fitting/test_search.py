@@ -114,3 +114,11 @@ def test_no_error_is_wider_than_the_range_of_its_parameter(tmp_path):
     errors = dict(zip(posterior.names, find_fit(posterior).errors, strict=True))
     assert errors["Weak"] == pytest.approx(12**-0.5, rel=1e-3)
     assert errors["Asea"] == pytest.approx(parabola(posterior)[1], rel=1e-3)
+
+
+@pytest.mark.parametrize("amplitude", [0.15, 1e9])
+def test_a_start_that_leads_nowhere_still_gives_the_fit(tmp_path, amplitude):
+    """From Cuv = 300 the valence quarks only shrink further."""
+    card = tiny_card(tmp_path, parameters={"Cuv": {"start": 300}, "Asea": {"start": amplitude}})
+    fit = find_fit(Posterior.from_card(card))
+    assert fit.valid and fit.chi2 == pytest.approx(7.25, abs=0.01)
