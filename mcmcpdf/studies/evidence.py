@@ -67,7 +67,12 @@ def compute_evidence(posterior: Posterior, fit: Fit, map: Map = map) -> Evidence
     in_maps = warm_up(problem, _modes(fit), "hmc", seeds[2], map, maps_only=True).in_maps
     tempered = temper(target, Reference(in_maps, prior), seeds[3], map)
     checks = {
-        "the populations of particles disagree, so even the errors are uncertain": tempered.precise,
+        "the populations of particles disagree, so even the errors are uncertain": (
+            tempered.precise or tempered.may_be_low
+        ),
+        "with so many parameters and a posterior so far from normal, ln Z may be too low by several errors": (
+            not tempered.may_be_low
+        ),
         "too little of the prior is allowed to normalise it well; narrow the priors": share_error
         < _SHARE_ERROR,
     }

@@ -10,7 +10,7 @@ from mcmcpdf.inference.mcmc.hmc import Hmc
 from mcmcpdf.inference.mcmc.modes import ModeSampler
 from mcmcpdf.inference.smc.bridge import move
 from mcmcpdf.inference.smc.reference import Reference
-from mcmcpdf.inference.smc.tempering import temper
+from mcmcpdf.inference.smc.tempering import Tempered, temper
 from mcmcpdf.inference.transport.transport import MappedStudent, Transport
 from mcmcpdf.inference.warm_up.tuning import warm_up
 from tests.inference.mixtures import LOG_INTEGRAL, Mixture
@@ -102,3 +102,13 @@ def test_student_is_scipys():
     assert student.log_density(theta) == pytest.approx(expected.logpdf(theta))
     radii = (student.transport.inverse(theta) ** 2).mean(axis=0)
     assert stats.kstest(radii, stats.f(3, student.in_z.degrees).cdf).pvalue > 0.01
+
+
+def test_many_parameters_and_temperatures_are_not_trusted():
+    def tempered(size, temperatures):
+        return Tempered(
+            0.0, 0.01, np.ones(1), np.zeros(1), np.zeros((1, size)), np.zeros((1, size)), 1, temperatures
+        )
+
+    assert tempered(57, 4).may_be_low
+    assert not tempered(57, 1).may_be_low and not tempered(10, 4).may_be_low

@@ -25,6 +25,9 @@ _PARTICLES = 384
 _POPULATIONS = (24, 48, 96, 192)  # in all, after each round
 _KEPT_ESS = 0.5  # of the particles, from one temperature to the next
 _MOST_TEMPERATURES = 200
+# Beyond both, the reference leaves out mass that few particles ever reach. At 57 parameters and 4 or 5
+# temperatures, ln Z was 0.2 to 0.5 too low against plain Monte Carlo, however many moves were made.
+_TRUSTED_PARAMETERS, _TRUSTED_TEMPERATURES = 30, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,11 @@ class Tempered:
     @property
     def precise(self) -> bool:
         return bool(self.log_integral_error < INTEGRAL_ERROR and self.weight_errors.max() < WEIGHT_ERROR)
+
+    @property
+    def may_be_low(self) -> bool:
+        """Whether the integral can be too low by more than its error. More populations would not show it."""
+        return self.means.shape[1] > _TRUSTED_PARAMETERS and self.temperatures > _TRUSTED_TEMPERATURES
 
 
 def _next_beta(ratios: Array, beta: float) -> float:
@@ -128,6 +136,6 @@ def temper(target: Target, reference: Reference, seed: np.random.SeedSequence, m
     for count in _POPULATIONS:
         populations += map(scheduled, seed.spawn(count - len(populations)))
         result = _combine(populations)
-        if result.precise:
+        if result.precise or result.may_be_low:
             break
     return result
