@@ -8,14 +8,19 @@ from mcmcpdf.errors import InputError
 if TYPE_CHECKING:
     from mcmcpdf.analysis import estimate as estimate
     from mcmcpdf.analysis import interval as interval
+    from mcmcpdf.api.calls import fit as fit
+    from mcmcpdf.api.calls import predict as predict
+    from mcmcpdf.api.calls import sample as sample
+    from mcmcpdf.api.fits import FitResult as FitResult
+    from mcmcpdf.api.predictions import Prediction as Prediction
+    from mcmcpdf.api.predictive import predictive_check as predictive_check
+    from mcmcpdf.api.runs import load as load
     from mcmcpdf.fitting.from_card import Posterior as Posterior
     from mcmcpdf.output.report.contents import figure as figure
-    from mcmcpdf.studies.agreement import predictive_check as predictive_check
     from mcmcpdf.studies.closure.experiments import closure as closure
     from mcmcpdf.studies.closure.plan import Plan as Plan
     from mcmcpdf.studies.closure.pseudo_data import Fault as Fault
     from mcmcpdf.studies.ensemble import Ensemble as Ensemble
-    from mcmcpdf.studies.loading import load as load
     from mcmcpdf.studies.methods.comparison import Comparison as Comparison
     from mcmcpdf.studies.published.bare_grids import predict_grid as predict_grid
     from mcmcpdf.studies.published.pdf_set import LhapdfSet as LhapdfSet
@@ -28,19 +33,24 @@ _MODULES = {
     "Comparison": "studies.methods.comparison",
     "Ensemble": "studies.ensemble",
     "Fault": "studies.closure.pseudo_data",
+    "FitResult": "api.fits",
     "LhapdfSet": "studies.published.pdf_set",
     "Plan": "studies.closure.plan",
     "Posterior": "fitting.from_card",
+    "Prediction": "api.predictions",
     "Result": "studies.result",
     "UpdatedSet": "studies.published.updated_set",
     "closure": "studies.closure.experiments",
     "estimate": "analysis",
     "figure": "output.report.contents",
+    "fit": "api.calls",
     "interval": "analysis",
-    "load": "studies.loading",
-    "predictive_check": "studies.agreement",
+    "load": "api.runs",
+    "predict": "api.calls",
+    "predictive_check": "api.predictive",
     "predict_grid": "studies.published.bare_grids",
     "reweight": "studies.reweighting",
+    "sample": "api.calls",
 }
 __all__ = ["InputError"]
 __all__ += list(_MODULES)

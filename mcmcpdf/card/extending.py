@@ -14,6 +14,7 @@ from mcmcpdf.files.text import MEGABYTE, parse_number
 from mcmcpdf.files.yaml_tree import Lines, read_yaml
 
 EXTENDS = "extends"
+UNNAMED = "the card"  # one that is given as a dict
 MAX_CARD_BYTES = MEGABYTE
 MAX_CARD_ENTRIES = 20_000
 MAX_EXTENDED = 20
@@ -30,7 +31,7 @@ class CardTree:
         self._origins: dict[tuple[int, str | int], str] = {}
         self._kept: list[Any] = []
         if isinstance(source, Mapping):
-            self.name, self.folder = "the card", Path.cwd()
+            self.name, self.folder = UNNAMED, Path.cwd()
             self.keys = self._extended(dict(source), Path())
         else:
             path = Path(source)

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from mcmcpdf.card.card import Card
-from mcmcpdf.card.extending import EXTENDS, CardTree
+from mcmcpdf.card.extending import EXTENDS, UNNAMED, CardTree
 from mcmcpdf.card.published import PublishedCard, names_a_set
 from mcmcpdf.errors import InputError
 from mcmcpdf.files.text import quoted
@@ -58,6 +58,11 @@ def load_any_card(source: CardSource, on_top: Mapping[str, Any] | None = None) -
 def card_files(source: CardSource) -> list[Path]:
     """The card's own file, and those that it extends."""
     return CardTree(source).files
+
+
+def card_name(source: CardSource) -> str:
+    """What messages call the card."""
+    return UNNAMED if isinstance(source, Mapping) else os.fspath(source)
 
 
 def _read(source: CardSource, on_top: Mapping[str, Any] | None) -> tuple[CardTree, dict[str, Any]]:

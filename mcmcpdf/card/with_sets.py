@@ -10,13 +10,13 @@ from mcmcpdf.card.published import PublishedCard, names_a_set
 
 
 def load_card_with_sets(
-    path: Path | None, sets: Sequence[str], replacing: bool = False, needs_pdfs: bool = True
+    card: CardSource | None, sets: Sequence[str], replacing: bool = False, needs_pdfs: bool = True
 ) -> Card | PublishedCard:
     """`sets` replace a parametrisation, and join the card's own sets unless `replacing` them too.
 
     Unless the command `needs_pdfs`, the card may have none.
     """
-    source: CardSource = path or {}
+    source: CardSource = card or {}
     keys = CardTree(source).keys
     if not (needs_pdfs or "pdfs" in keys):
         sets = ["unused"]

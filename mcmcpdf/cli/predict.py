@@ -1,17 +1,13 @@
 """`predict`: theory against data, or the bins of bare grids, with nothing fitted."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from mcmcpdf.cli.options import Json, json_text
 from mcmcpdf.errors import InputError, in_file
 from mcmcpdf.run.parallel.session import Session, open_session
-
-if TYPE_CHECKING:
-    from mcmcpdf.card import Card
-    from mcmcpdf.card.published import PublishedCard
 
 _BUILDING = "mcmcpdf.run.building"
 
@@ -57,51 +53,27 @@ def _is_run(path: Path) -> bool:
     return path.is_dir() or path.suffix == ".h5"
 
 
-def _card(path: Path | None, sets: list[str]) -> "Card | PublishedCard":
-    from mcmcpdf.card import Card
-    from mcmcpdf.card.with_sets import load_card_with_sets
-
-    card = load_card_with_sets(path, sets)
-    if isinstance(card, Card) and card.replicas_only:
-        raise InputError(f"{path}: pdfs.network: a network has no start values; use `mcmcpdf run`")
-    return card
-
-
 def _data(session: Session, path: Path | None, sets: list[str], page: Path | None, json: bool) -> None:
-    from mcmcpdf.card import Card
-    from mcmcpdf.output.text import predict as text
-    from mcmcpdf.output.text.breakdown import breakdown_table
-    from mcmcpdf.run.building import posterior_of, read_data
-    from mcmcpdf.studies.breakdown import chi2_by_set
-    from mcmcpdf.studies.published.prediction import SetPrediction
-    from mcmcpdf.studies.published.set_theory import SetTheory, require_data
+    from mcmcpdf.api.predictions import card_to_predict, predict_card
 
-    card = _card(path, sets)
+    card = card_to_predict(path, sets)
     if page:
         from mcmcpdf.output.page.writing import check_destination
 
         check_destination(page)
-    if isinstance(card, Card):
-        posterior = posterior_of(session, card)
-        chi2, values = chi2_by_set(posterior, posterior.start), posterior.predictions(posterior.start)
-        keys = text.prediction_json(chi2, values[0]) | {"chi2": posterior.chi2(posterior.start)[0]}
-        words = str(breakdown_table(chi2, "χ² at the card's start values"))
-        found = [SetPrediction.of_one("the start values", posterior.data, card.likelihood, values[0])]
-    else:
-        require_data(card)
-        theories, data = [SetTheory(card, each) for each in card.pdfs.lhapdf], read_data(session, card)
-        found = [SetPrediction.of(each, data) for each in theories]
-        keys, words = text.published_json(found), text.sets_text(found)
+    found = predict_card(session, card)
+    words = str(found)
     if page:
         from mcmcpdf.output.page.writing import write_page
         from mcmcpdf.output.report.predictions import prediction_sections
 
-        write_page(f"Predictions for {path}", prediction_sections(found), page)
+        write_page(f"Predictions for {path}", prediction_sections(found.pdf_sets), page)
         words += f"\n\nWrote {page}"
-    print(json_text(keys) if json else words)
+    print(json_text(found.to_dict()) if json else words)
 
 
 def _bare_grids(session: Session, path: Path | None, sets: list[str], grids: list[Path], json: bool) -> None:
+    from mcmcpdf.api.predictions import card_to_predict
     from mcmcpdf.card import Card
     from mcmcpdf.files.text import MEGABYTE, check_file
     from mcmcpdf.output.text.bare_grids import grids_json, grids_text
@@ -120,7 +92,7 @@ def _bare_grids(session: Session, path: Path | None, sets: list[str], grids: lis
         if not run.verdict.converged:
             typer.echo("The run failed its checks, so these errors cannot be trusted.", err=True)
     if path or sets:
-        card = _card(path, sets)
+        card = card_to_predict(path, sets)
         if isinstance(card, Card):
             sources.append(Ensemble(posterior := posterior_of(session, card), posterior.start))
         else:

@@ -42,17 +42,9 @@ def run(
 ) -> None:
     """Fit, sample and summarise, or profile a published set. Resumes or extends DIR, also under mpirun."""
     with open_session(time_limit, preload="mcmcpdf.run.pipeline") as session, in_file(card):
-        from mcmcpdf.card.extending import CardTree
-        from mcmcpdf.card.published import names_a_set
-        from mcmcpdf.run.building import read_card
-        from mcmcpdf.run.pipeline import run_card
+        from mcmcpdf.run.pipeline import run_any_card
 
-        if names_a_set(CardTree(card).keys):
-            from mcmcpdf.run.updating import run_update
-
-            run_update(session, card, seed, output, target_ess, overwrite)
-        else:
-            run_card(session, read_card(session, card, seed, networks=True), output, target_ess, overwrite)
+        run_any_card(session, card, seed, output, target_ess, overwrite)
         summary(output, json)
 
 

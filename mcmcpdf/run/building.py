@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from mcmcpdf.arrays import Array
 from mcmcpdf.card import Card, load_card
 from mcmcpdf.card.compare import card_settings, changes, content, files_named
-from mcmcpdf.card.loader import card_files
+from mcmcpdf.card.loader import CardSource, card_files, card_name
 from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.data import Data, load_data
 from mcmcpdf.data.dataset import GridProcess
@@ -25,20 +25,20 @@ _TARGETS = ("sampler.chains", "sampler.draws", "replicas.count")
 _LABELS = {"command": "the command", "parameter_order": "the order of the parameters"}
 
 
-def load_card_to_fit(path: Path, networks: bool = False) -> Card:
+def load_card_to_fit(source: CardSource, networks: bool = False) -> Card:
     """The card, refused if it has nothing to fit."""
-    card = load_card(path)
+    card, name = load_card(source), card_name(source)
     if card.replicas_only and not networks:
-        raise InputError(f"{path}: pdfs.network: networks are fitted to replicas only; use `mcmcpdf run`")
+        raise InputError(f"{name}: pdfs.network: networks are fitted to replicas only; use `mcmcpdf run`")
     if not (card.free_names or card.replicas_only):
-        raise InputError(f"{path}: parameters: none is free. Write one as `name: {{start: value}}`.")
+        raise InputError(f"{name}: parameters: none is free. Write one as `name: {{start: value}}`.")
     return card
 
 
-def read_card(session: Session, path: Path, seed: int | None = None, networks: bool = False) -> Card:
+def read_card(session: Session, source: CardSource, seed: int | None = None, networks: bool = False) -> Card:
     """The card of a job that writes to a folder, with the command line's seed if there is one."""
-    card = load_card_to_fit(path, networks)
-    session.inputs += card_files(path)
+    card = load_card_to_fit(source, networks)
+    session.inputs += card_files(source)
     return card if seed is None else card.model_copy(update={"seed": seed})
 
 

@@ -5,13 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from mcmcpdf.card import Card
+from mcmcpdf.card.extending import CardTree
+from mcmcpdf.card.loader import CardSource
+from mcmcpdf.card.published import names_a_set
 from mcmcpdf.errors import InputError
 from mcmcpdf.fitting.chains import tune
 from mcmcpdf.fitting.minima import Fit
 from mcmcpdf.fitting.refinement import likely_points
 from mcmcpdf.fitting.replicas import REPLICA_BLOCK, Replicas, all_replicas, task_size
 from mcmcpdf.model.posterior import Posterior
-from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior
+from mcmcpdf.run.building import accurate_at, build_posterior, card_job, fit_posterior, read_card
 from mcmcpdf.run.former_defaults import as_started, read_as_started
 from mcmcpdf.run.networks import run_networks
 from mcmcpdf.run.parallel.session import Session
@@ -24,6 +27,23 @@ from mcmcpdf.store.result import RESULT_NAME, open_result
 from mcmcpdf.store.status import DONE, Status, read_status, write_status
 from mcmcpdf.store.writer import Contents, write_result
 from mcmcpdf.studies.variations.fits import Request
+
+
+def run_any_card(
+    session: Session,
+    source: CardSource,
+    seed: int | None,
+    output: Path,
+    target_ess: float | None,
+    overwrite: bool,
+) -> None:
+    """Sample the card's posterior, or update the published set that it names."""
+    if names_a_set(CardTree(source).keys):
+        from mcmcpdf.run.updating import run_update  # A fit should not wait for these imports.
+
+        run_update(session, source, seed, output, target_ess, overwrite)
+    else:
+        run_card(session, read_card(session, source, seed, networks=True), output, target_ess, overwrite)
 
 
 def run_card(session: Session, card: Card, output: Path, target_ess: float | None, overwrite: bool) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from mcmcpdf.card.compare import content
-from mcmcpdf.card.loader import card_files, load_any_card
+from mcmcpdf.card.loader import CardSource, card_files, load_any_card
 from mcmcpdf.card.published import PublishedCard
 from mcmcpdf.errors import InputError
 from mcmcpdf.run.building import card_job, read_data
@@ -18,10 +18,15 @@ from mcmcpdf.studies.published.update import card_to_run, set_digest, update_set
 
 
 def run_update(
-    session: Session, path: Path, seed: int | None, output: Path, target_ess: float | None, overwrite: bool
+    session: Session,
+    source: CardSource,
+    seed: int | None,
+    output: Path,
+    target_ess: float | None,
+    overwrite: bool,
 ) -> None:
-    """Profile or reweight the set of the card at `path` into `output`, unless that is done."""
-    card = load_any_card(path, None if seed is None else {"seed": seed})
+    """Profile or reweight the card's set into `output`, unless that is done."""
+    card = load_any_card(source, None if seed is None else {"seed": seed})
     assert isinstance(card, PublishedCard)
     require_data(card)
     theory = only_set(card)
@@ -29,7 +34,7 @@ def run_update(
     if target_ess and theory.pdfs.errors.kind == "replicas":
         raise InputError("--target-ess is for chains, and reweighting has none: use a set with more replicas")
     data = read_data(session, card)
-    session.inputs += [*card_files(path), *theory.pdfs.files]
+    session.inputs += [*card_files(source), *theory.pdfs.files]
     job = card_job("run", card, data).with_settings({"pdfs.files": content(files)})
     folder = session.use_folder(output, job, overwrite)
     if overwrite or not _is_finished(folder, target_ess):

@@ -16,6 +16,15 @@ def load(folder: str | PathLike[str]) -> "Result":
     return Result(open_result(Path(folder)))
 
 
+def require_fit(run: object, purpose: str) -> None:
+    """Raise InputError for a profiled or reweighted set, which has no parametrisation and no minimum."""
+    if isinstance(stored := getattr(run, "stored", None), StoredResult) and stored.is_update:
+        raise InputError(
+            f"{stored.path}: {purpose} needs a fit, and this is a profiled or reweighted set; "
+            "`mcmcpdf report` draws it, and `mcmcpdf export` makes it an LHAPDF set"
+        )
+
+
 class Result(Ensemble, ChainSamples):
     """The draws after the thermalisation cut, chain by chain; for a run without chains, its replicas."""
 

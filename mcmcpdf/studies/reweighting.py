@@ -22,7 +22,7 @@ from mcmcpdf.model.posterior import Posterior
 from mcmcpdf.studies.ensemble import Ensemble
 from mcmcpdf.studies.headline import pdf_values, told_by_pdfs, usual_q2
 from mcmcpdf.studies.quantities import Quantities
-from mcmcpdf.studies.result import Result
+from mcmcpdf.studies.result import Result, require_fit
 from mcmcpdf.studies.reweighting_card import added_sets, checked_card
 
 FEWEST_EFFECTIVE = 100
@@ -182,6 +182,7 @@ def reweight(result: Result, card: str | PathLike[str], map: Map = map) -> Rewei
 
     The weight is the ratio of the whole posteriors, so systematics that old and new sets share count once.
     """
+    require_fit(result, "reweight")
     stored = result.stored
     if not stored.chains or not result.verdict.converged:
         cause = "failed its checks" if stored.chains else "has no chains"

@@ -11,7 +11,7 @@ from mcmcpdf.output.report import chains, data, marginals, methods, overview, pd
 from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.studies.pdf_bands import USUAL_X_RANGE
 from mcmcpdf.studies.published.pdf_set import LhapdfSet
-from mcmcpdf.studies.result import Result
+from mcmcpdf.studies.result import Result, require_fit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -73,6 +73,8 @@ def figure(
     """
     from mcmcpdf.output.drawing import draw
 
+    for run in (result, *(overlay or {}).values()):
+        require_fit(run, "figure")
     others = {key: each for key, each in (overlay or {}).items() if isinstance(each, Result)}
     sets = {key: each for key, each in (overlay or {}).items() if not isinstance(each, Result)}
     subject = Subject(label, result, others, sets, q2, interval, x_range, ratio_range)

@@ -41,6 +41,15 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error} (set MCMCPDF_TRACEBACK=1 to see where)"
 
 
+def portable(error: Exception, worker: str) -> Exception:
+    """A worker's exception, in a form that surely reaches the master."""
+    if isinstance(error, Stopped):
+        return error
+    if isinstance(error, InputError):
+        return InputError(str(error))
+    return WorkerError(f"{worker}: {describe(error)}")
+
+
 def report(error: BaseException) -> ExitCode:
     """Print the one message for `error` and return its exit code."""
     if isinstance(error, Stopped):

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import schwimmbad
 from mpi4py import MPI
 
-from mcmcpdf.errors import InputError
 from mcmcpdf.run.parallel.channel import MASTER, MasterChannel, WorkerChannel, sleep_until
-from mcmcpdf.run.parallel.failures import Stopped, WorkerError, describe, report
+from mcmcpdf.run.parallel.failures import Stopped, portable, report
 from mcmcpdf.run.parallel.pool import Task, link
 from mcmcpdf.run.parallel.progress import Progress
 from mcmcpdf.run.parallel.sharing import Receiver, Sender
@@ -105,16 +104,10 @@ class MpiPool(schwimmbad.MPIPool):
 
 def _execute(task: Task) -> _Reply:
     index, argument = task
-    failure: Exception
     try:
         return _Reply(index, _receiver.call(argument), None, stop_reason())
-    except Stopped as error:
-        failure = error
-    except InputError as error:
-        failure = InputError(str(error))
     except Exception as error:
-        failure = WorkerError(f"rank {MPI.COMM_WORLD.rank}: {describe(error)}")
-    return _Reply(index, None, failure, stop_reason())
+        return _Reply(index, None, portable(error, f"rank {MPI.COMM_WORLD.rank}"), stop_reason())
 
 
 def _reason_to_stop(channel: WorkerChannel) -> str | None:

@@ -133,7 +133,30 @@ def open_session(time_limit: float | None = None, preload: str | None = None) ->
     if preload:
         importlib.import_module(preload)
     progress = Progress()
-    pool = _start_pool(world, progress)
+    with _session(_start_pool(world, progress), progress) as session:
+        yield session
+
+
+@contextlib.contextmanager
+def local_session(cores: int) -> Iterator[Session]:
+    """A session inside another program. It uses no MPI and no signals, and restores BLAS's threads."""
+    import scipy.linalg  # noqa: F401 (it has its own BLAS, and only loaded ones can be limited)
+    from threadpoolctl import threadpool_limits
+
+    from mcmcpdf.run.parallel.pool import SerialPool
+    from mcmcpdf.run.parallel.process_pool import ProcessPool
+
+    progress = Progress()
+    pool = ProcessPool(cores, progress) if cores > 1 else SerialPool(progress)
+    try:
+        with threadpool_limits(1), _session(pool, progress) as session:
+            yield session
+    finally:
+        stopping.forget_stop()
+
+
+@contextlib.contextmanager
+def _session(pool: "Pool", progress: Progress) -> Iterator[Session]:
     try:
         with contextlib.ExitStack() as cleanup, stopping.deadline_enforced():
             yield Session(pool, progress, cleanup)

@@ -26,7 +26,19 @@ def request_stop(reason: str) -> None:
     global _reason, _deadline
     if _reason is None:
         _reason, _deadline = reason, min(_deadline, time.monotonic() + _GRACE_SECONDS)
-        signal.setitimer(signal.ITIMER_REAL, max(seconds_left(), _SOON_SECONDS))
+        _set_alarm(max(seconds_left(), _SOON_SECONDS))
+
+
+def forget_stop() -> None:
+    """Let the process go on to another job."""
+    global _reason, _deadline
+    _reason, _deadline = None, math.inf
+    _set_alarm(0)
+
+
+def _set_alarm(seconds: float) -> None:
+    if signal.getsignal(signal.SIGALRM) is _handle:  # Otherwise the timer is the calling program's.
+        signal.setitimer(signal.ITIMER_REAL, seconds)
 
 
 def stop_reason() -> str | None:

@@ -30,7 +30,7 @@ from mcmcpdf.studies.methods import intervals as methods
 from mcmcpdf.studies.methods.intervals import FROM_FIT, Intervals
 from mcmcpdf.studies.methods.profiles import profiles
 from mcmcpdf.studies.quantities import Quantities, is_pdf, usual_names
-from mcmcpdf.studies.result import Result
+from mcmcpdf.studies.result import Result, require_fit
 from mcmcpdf.theory import theory_parameters
 
 HEIGHTS = np.array([-3, -2.5, -2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2, 2.5, 3])
@@ -89,6 +89,7 @@ class Comparison:
         map: Map = map,
         brief: bool = False,
     ) -> None:
+        require_fit(result, "Comparison")
         if tolerance is not None and not (result.fit and 0 < tolerance <= 1000):
             raise InputError("a tolerance must lie between 0 and 1000, and needs a run with a best fit")
         self.result, self.q2, self.map = result, q2, map

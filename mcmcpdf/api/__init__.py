@@ -1,0 +1,1 @@
+"""`run`, `fit` and `predict` as Python functions. The command line calls the same code."""
