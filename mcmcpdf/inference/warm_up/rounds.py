@@ -77,10 +77,23 @@ def _have_settled(before: Array, after: Array) -> bool:
 
 
 def _autocorrelation(history: Array) -> float:
-    """The largest correlation of a parameter's rank across an accepted trajectory."""
+    """The largest correlation of a column's rank across an accepted trajectory."""
     ranks = history.reshape(-1, history.shape[2]).argsort(axis=0).argsort(axis=0).reshape(history.shape)
     jumps = np.diff(ranks, axis=1)[np.diff(history[..., 0], axis=1) != 0]
     return float(1 - ((jumps**2).sum(axis=0) / max(len(jumps), 1) / (2 * ranks.var(axis=(0, 1)))).min())
+
+
+def _directions(last: Round[Hmc], schedule: Schedule) -> Array:
+    """The parameters; after rough rounds, the directions that the map leaves widest, which are slower still.
+
+    Half of the chains pick those directions, and the others are projected on them.
+    """
+    if not schedule.rough:
+        return last.history
+    with np.errstate(all="ignore"):
+        z = np.nan_to_num(last.sampler.transport.inverse(last.draws).T).reshape(last.history.shape)
+    axes = np.linalg.eigh(np.atleast_2d(np.cov(np.vstack(z[::2]).T)))[1]
+    return z[1::2] @ axes[:, -settings.WIDEST_DIRECTIONS :]
 
 
 def _lengths(schedule: Schedule, rounds: list[Round[Hmc]]) -> Iterator[int]:
@@ -112,7 +125,7 @@ def _refitted(learner: Learner, rounds: list[Round[Hmc]], schedule: Schedule, ma
     """The last round's sampler, learnt again from the latest draws."""
     last, sampler = rounds[-1], rounds[-1].sampler
     is_rough, is_mature = len(rounds) < schedule.rough, _is_mature(schedule, rounds)
-    if is_mature and _autocorrelation(last.history) > schedule.slow:
+    if is_mature and _autocorrelation(_directions(last, schedule)) > schedule.slow:
         sampler = replace(sampler, macro_steps=settings.MOST_MACRO_STEPS)
     errs = len(rounds) > 1 and min(each.surrogate_error for each in rounds[-2:]) > settings.POOR_SURROGATE
     if errs and last.moving < settings.POOR_ACCEPTANCE:

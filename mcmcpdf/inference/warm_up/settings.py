@@ -20,7 +20,7 @@ class Schedule:
     last: int = 24  # tries out the final map, and sets its step
     # The mean of exp(-|ΔH|) at which the step is set. Cheap steps are better spent than an exact χ² wasted.
     acceptance: float = 0.92
-    # The autocorrelation across accepted trajectories above which longer ones are worth their steps.
+    # The autocorrelation of the slowest direction above which longer trajectories are worth their steps.
     slow: float = 0.2
     most_steps: int = 64  # in a macro step; a map that needs more is better mended than followed to the end
 
@@ -40,7 +40,7 @@ STRUCTURED = Schedule(
     tails=(),
     last=8,
     acceptance=0.85,
-    slow=0.5,
+    slow=0.7,
     most_steps=24,
 )
 # With many parameters, small blocks lose little and fill many ranks.
@@ -83,6 +83,7 @@ MOST_STRAYS = 0.05  # unless more than this share are, for then the last map was
 
 # Trajectories.
 ROUGH_STEPS = 10  # gradients show how to mend a poor map even if the chains do not get far
+WIDEST_DIRECTIONS = 4  # among which to look for the slowest; more would only add noise
 MOST_MACRO_STEPS = 3  # lengths up to a full period, so that no direction is left resonating
 SOME_DIVERGE = 1e-3  # above this share, one more refinement is worth its cost,
 MANY_DIVERGE = 0.03  # and above this one the map is at fault, and refinement would only be slow
@@ -95,9 +96,7 @@ SURROGATE_POINTS = 600  # draws, and as many from further out: several for each 
 ROUGH_POINTS = 300  # serve while the map is rough, since the model's own surrogate starts from exact tangents
 
 RIPPLE_TEST = (16, 12)  # chains, and transitions: several autocorrelation times of a sampler that serves
-RIPPLE_HEIGHT = (
-    3.0  # in ln(density) above a map's normal distribution: few of a mode's own draws stand higher
-)
+RIPPLE_QUANTILE = 0.95  # of the heights of a mode's own draws above its map, with room for their noise
 SAME_MODE = 0.3  # once this share of a mode's chains lie within an earlier mode's map, that map serves both
 
 

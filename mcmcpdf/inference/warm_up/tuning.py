@@ -56,16 +56,20 @@ def _log_mass(target: Target, last: Round[Any]) -> float:
 
 
 def _is_ripple(target: Target, last: Round[Hmc], task: tuple[Mode, np.random.SeedSequence]) -> bool:
-    """Whether the round's sampler carries chains from this other peak to where its map expects the density.
+    """Whether this other peak needs no sampler of its own.
 
-    If it can leave the peak it can also enter it, so the peak needs no sampler of its own.
+    That holds if it stands no higher above the round's map than the round's own draws do, or if the sampler
+    carries chains from it to such places: what can leave the peak can also enter it.
     """
     (chains, transitions), sampler = settings.RIPPLE_TEST, replace(last.sampler, refinements=1)
+    usual = np.nanquantile(_log_masses(target, sampler, last.history[:, -1]), settings.RIPPLE_QUANTILE)
     starts = np.tile(task[0].values, (chains, 1))
+    if _log_masses(target, sampler, starts[:1])[0] < usual:
+        return True
     with np.errstate(all="ignore"):
         found = sampler.advance(target, starts, transitions, np.random.default_rng(task[1]))
-    excess = _log_masses(target, sampler, found.theta[:, -1]) - _log_mass(target, last)
-    return bool(np.mean(found.accepted.any(axis=1) & (excess < settings.RIPPLE_HEIGHT)) > 0.5)
+    has_left = found.accepted.any(axis=1) & (_log_masses(target, sampler, found.theta[:, -1]) < usual)
+    return bool(has_left.mean() > 0.5)
 
 
 def _with_refinements(last: Round[Hmc], jumps: bool) -> Hmc:
