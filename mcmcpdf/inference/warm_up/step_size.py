@@ -1,5 +1,7 @@
 """One block of warm-up chains, whose step size adapts as they run."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mcmcpdf.arrays import Array
@@ -7,7 +9,6 @@ from mcmcpdf.inference.mcmc.hmc import DURATION, Hmc
 from mcmcpdf.inference.mcmc.metropolis import RandomWalk
 from mcmcpdf.inference.target import Target, surrogate_of
 from mcmcpdf.inference.warm_up.settings import WALK_ACCEPTANCE
-from mcmcpdf.records import record
 
 _SEARCH_STEPS = 4
 _WALK_STRIDE = 10  # transitions between two updates of the step, and two kept draws
@@ -15,7 +16,7 @@ _WALK_STRIDE = 10  # transitions between two updates of the step, and two kept d
 Task = tuple[Array, np.random.SeedSequence]  # the chains' starts (n, d), and their random numbers
 
 
-@record
+@dataclass(frozen=True, eq=False)
 class Exploration:
     """Where a block's chains went, and the step that suits them."""
 
