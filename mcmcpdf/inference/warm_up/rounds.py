@@ -91,7 +91,7 @@ def _directions(last: Round[Hmc], schedule: Schedule) -> Array:
     if not schedule.rough:
         return last.history
     with np.errstate(all="ignore"):
-        z = np.nan_to_num(last.sampler.transport.inverse(last.draws).T).reshape(last.history.shape)
+        z: Array = np.nan_to_num(last.sampler.transport.inverse(last.draws).T).reshape(last.history.shape)
     axes = np.linalg.eigh(np.atleast_2d(np.cov(z[::2].reshape(-1, z.shape[2]).T)))[1]
     return z[1::2] @ axes[:, -settings.WIDEST_DIRECTIONS :]
 
