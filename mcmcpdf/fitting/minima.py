@@ -173,9 +173,3 @@ def fit_near(descender: Descender, starts: Array) -> Fit:
     descent = descender.descend(starts)
     values, covariance, valid = finish(descender.target, descent.values[descent.chi2.argmin()])
     return Fit((Minimum(values, float(descender.posterior.chi2(values)[0]), covariance, 1.0, valid),))
-
-
-def fit_frozen(posterior: Posterior, predictions: Array, start: Array) -> Array:
-    """The fit to the posterior's data with the covariance C₀ frozen at these predictions."""
-    descender = Descender(posterior, start, frozen_at=predictions)
-    return descender.on(descender.problem.against(posterior.values[None]), start[None]).values[0]

@@ -7,7 +7,8 @@ import mcmcpdf
 from mcmcpdf.card import load_card
 from mcmcpdf.card.flavours import DEFAULT_FLAVOURS as FLAVOURS
 from mcmcpdf.data import Data, load_data
-from mcmcpdf.fitting.minima import fit_frozen, local_fit
+from mcmcpdf.fitting.minima import local_fit
+from mcmcpdf.fitting.replicas import fit_centre
 from mcmcpdf.output.report.subject import Subject
 from mcmcpdf.output.report.tension import tension
 from mcmcpdf.studies.linearised import Directions, linearise
@@ -44,8 +45,7 @@ def test_the_command_and_the_report_name_the_scaled_set(strained):
 def test_the_linear_moves_match_a_real_fit_without_the_set(strained):
     result = mcmcpdf.load(strained)
     smaller = mcmcpdf.Posterior.build(result.card, Data(result.posterior.data.sets[:2]))
-    start = result.fit.values
-    fits = [fit_frozen(each, each.predictions(start)[0], start) for each in (result.posterior, smaller)]
+    fits = [fit_centre(each, result.fit) for each in (result.posterior, smaller)]
     before, after = mcmcpdf.Ensemble(result.posterior, np.array(fits)).xf(FLAVOURS, X, 10)
     expected = (after - before) / result.xf(FLAVOURS, X, 10).std(axis=0)
     assert np.abs(expected).max() > 1.5
