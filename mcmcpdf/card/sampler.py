@@ -13,9 +13,9 @@ def usual_chains(parameters: int) -> dict[str, int]:
     R̂ needs each chain to be long, so where draws are dear, fewer chains reach a verdict sooner. With many
     parameters a step is dearer still, so small blocks lose little and keep many ranks busy.
     """
-    if parameters > 30:
-        return {"block_size": 16}
-    return {"chains": 128, "block_size": 64} if parameters > 20 else {}
+    if parameters <= 20:
+        return {}
+    return {"chains": 128, "block_size": 16 if parameters > 30 else 64}
 
 
 class SamplerSettings(Section):

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -141,3 +141,63 @@ def test_a_bound_that_stands_for_none_changes_nothing(maps_only):
         assert_standard_normal(target.normals(found[-1]))
     sizes = [estimate(draws[..., 1]).ess_bulk for draws in found]
     assert sizes[1] == pytest.approx(sizes[0], rel=0.2)
+
+
+class Pit(Gaussian):
+    """A standard normal whose density is e¹² times too low about x = 2."""
+
+    def log_density(self, theta):
+        return super().log_density(theta) - 12 * np.exp(-(((theta[:, 0] - 2) / 0.4) ** 2))
+
+    def gradient(self, theta):
+        offset = (theta[:, :1] - 2) / 0.4
+        return super().gradient(theta) + 60 * offset * np.exp(-(offset**2)) * np.eye(2)[0]
+
+
+def test_the_exact_force_frees_chains_that_the_surrogate_traps():
+    target, start = Gaussian(np.eye(2)), np.tile([2.0, 0.0], (64, 1))
+    plain = Hmc(identity(2), step=0.05, steps=42, refinements=0, surrogate=FixedSurrogate(Pit(np.eye(2))))
+    trapped, freed = (
+        run_chains(sampler, target, start, 50, np.random.default_rng(1))
+        for sampler in (plain, replace(plain, frees_trapped=True))
+    )
+    assert trapped.accepted.any(axis=1).mean() < 0.1
+    assert freed.accepted.any(axis=1).all()
+
+
+def test_mixing_the_two_forces_leaves_the_distribution_exact():
+    poor = FixedSurrogate(Gaussian(2 * CORRELATED + np.eye(3)))
+    hmc = Hmc(identity(3), step=0.4, steps=3, surrogate=poor, frees_trapped=True)
+    assert_standard_normal(sample(Gaussian(np.eye(3)), ModeSampler((hmc,), np.zeros(1)), draws=400))
+
+
+@dataclass
+class Peaks:
+    """Standard normals at x = 0, 20, 40, ..."""
+
+    weights: np.ndarray
+
+    def _offsets(self, theta):
+        return theta - np.multiply.outer(20 * np.rint(theta[:, 0] / 20).clip(0, 2), [1, 0])
+
+    def log_density(self, theta):
+        peaks = np.rint(theta[:, 0] / 20).clip(0, 2).astype(int)
+        return np.log(self.weights)[peaks] - (self._offsets(theta) ** 2).sum(axis=1) / 2
+
+    def gradient(self, theta):
+        return -self._offsets(theta)
+
+
+@pytest.mark.parametrize("weights", [(0.95, 0.04, 0.01), (0.4, 0.3, 0.3)])
+def test_jumps_give_modes_their_weights_whatever_their_maps_and_rough_masses(weights):
+    maps = [
+        Transport.affine(np.array([20.0 * at, 0.3]), width * np.eye(2))
+        for at, width in enumerate([1, 0.7, 1.5])
+    ]
+    sampler = ModeSampler(tuple(Hmc(each, 0.5, 4) for each in maps), np.log(weights) + [0, 0.7, -0.5])
+    target = Peaks(np.array(weights))
+    draws = sample(target, sampler, chains=512, draws=200)[:, 20:]
+    shares = (np.rint(draws[..., :1] / 20) == np.arange(3)).mean(axis=1)
+    assert (np.abs(shares.mean(axis=0) - weights) < 4 * stats.sem(shares)).all()
+    assert (stats.sem(shares) < 0.1 * np.array(weights)).all()
+    assert_standard_normal(target._offsets(draws.reshape(-1, 2)).reshape(draws.shape))

@@ -14,6 +14,9 @@ right. Whether a trajectory fails is the same in both directions, since both vis
 ensures that a chain at the end would choose the same step size, so the whole proposal is its own inverse too,
 and step 5 is the Metropolis test for such a proposal. The refinement follows Bou-Rabee, Carpenter, Kleppe and
 Liu, arXiv:2506.18746: chains cross stiff tails, while the bulk keeps a long step.
+
+Where the surrogate is far too low, its trajectories leave a point only to be rejected. A few transitions,
+chosen without regard to the chains' states, therefore take the target's own force, and free such chains.
 """
 
 from collections.abc import Callable
@@ -36,6 +39,7 @@ _FEWEST_STEPS = 2
 MOST_STEPS = 64  # in a macro step
 _FINER = 4  # each refinement divides the step by this
 _TRAP = 4.0  # in ln(density): where the surrogate is this much too low, a chain stays for fifty draws
+_EXACT_ONE_IN = 25  # transitions: about the longest that such a place then holds a chain
 _STEP_JITTER = 0.15  # keeps trajectories from resonating with any one mode
 
 
@@ -50,6 +54,7 @@ class Hmc:
     refinements: int = 2  # how often a failed trajectory is tried again
     surrogate: SurrogateFit | None = None
     most_steps: int = MOST_STEPS
+    frees_trapped: bool = False  # whether some transitions take the target's own force
 
     def with_step(self, step: float) -> Self:
         """With about this step, and as many steps as make up a macro step."""
@@ -77,7 +82,28 @@ class Hmc:
         generator: np.random.Generator,
         log_weight: Callable[[Array], Array] | None = None,
     ) -> Chains:
-        """Sample the target, times exp(log_weight) if given. The comments number the steps above.
+        """Sample the target, times exp(log_weight) if given."""
+        if not (self.frees_trapped and self.surrogate):
+            return self._transitions(target, theta, draws, generator, log_weight)
+        exact, pieces = replace(self, surrogate=None, macro_steps=1, refinements=0), list[Chains]()
+        for done in range(0, draws, _EXACT_ONE_IN):
+            count = min(_EXACT_ONE_IN, draws - done)
+            with_exact = int(generator.random() < count / _EXACT_ONE_IN)
+            for sampler, length in ((self, count - with_exact), (exact, with_exact)):
+                if length:
+                    pieces.append(sampler._transitions(target, theta, length, generator, log_weight))
+                    theta = pieces[-1].theta[:, -1]
+        return Chains.joined(pieces)
+
+    def _transitions(
+        self,
+        target: Target,
+        theta: Array,
+        draws: int,
+        generator: np.random.Generator,
+        log_weight: Callable[[Array], Array] | None,
+    ) -> Chains:
+        """The comments number the steps above.
 
         All chains take one macro step at a time, each within its own transition, so none waits for another's
         refinements.

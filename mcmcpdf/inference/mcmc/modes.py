@@ -23,7 +23,8 @@ from mcmcpdf.records import record
 LocalSampler: TypeAlias = Hmc | RandomWalk
 
 _BETWEEN_JUMPS = 5  # transitions; a light mode's share is no better known than chains change mode
-_JUMP_TRIES = 4
+_OFFERS = 2  # of another mode to an average chain, each time
+_JUMP_TRIES = (4, 32)  # at least, and at most: most tries of a chain in a heavy mode offer that same mode
 
 
 @record
@@ -70,8 +71,7 @@ class ModeSampler:
         self, target: Target, theta: Array, draws: int, generator: np.random.Generator
     ) -> Chains:
         theta, labels = theta.copy(), choose(np.exp(self.log_memberships(theta)), generator)
-        for _ in range(_JUMP_TRIES):
-            self._jump(target, theta, labels, generator)
+        self._jump(target, theta, labels, generator)
         chains = Chains.empty(len(theta), draws, theta.shape[1])
         for label in np.unique(labels):
             rows, log_weight = labels == label, partial(self._log_membership, label)
@@ -81,20 +81,41 @@ class ModeSampler:
         return chains
 
     def _jump(self, target: Target, theta: Array, labels: Array, generator: np.random.Generator) -> None:
-        """Offer each chain a point of another mode's map, at the same distance from its centre, in place."""
-        destinations = generator.choice(len(self.modes), len(theta), p=self.shares())
-        for source, destination in np.unique([labels, destinations], axis=1).T:
-            if source == destination:
-                continue
-            rows = np.flatnonzero((labels == source) & (destinations == destination))
-            z = self.modes[source].transport.inverse(theta[rows])
-            turned = generator.standard_normal(z.shape)
-            turned *= np.linalg.norm(z, axis=0) / np.linalg.norm(turned, axis=0)
-            log_ratio = np.zeros(len(rows))
-            for sign, label, position in ((-1, source, z), (1, destination, turned)):
-                image, log_jacobian = self.modes[label].transport.forward(position)
-                joint = target.log_density(image) + self._log_membership(label, image)
-                log_ratio += sign * (joint + log_jacobian - self.log_masses[label])
-            accepted = np.log(generator.random(len(rows))) < log_ratio
-            theta[rows[accepted]], labels[rows[accepted]] = image[accepted], destination
-            destinations[rows] = labels[rows]
+        """Try several times to take each chain to another mode's map, at the same distance from its centre.
+
+        The tries are Metropolis steps, one after the other. All that remain are evaluated at once, and those
+        after a chain's first success are made afresh from its new place. Changes theta and the labels.
+        """
+        shares = self.shares()
+        tries = int(np.clip(_OFFERS / (1 - shares @ shares + 1e-9), *_JUMP_TRIES))
+        destinations = generator.choice(len(self.modes), (len(theta), tries), p=shares)
+        remaining = np.ones(destinations.shape, dtype=bool)
+        while (offers := remaining & (destinations != labels[:, None])).any():
+            chains, rows = np.unique(np.nonzero(offers)[0], return_inverse=True)
+            z = np.empty((theta.shape[1], len(chains)))
+            for label in np.unique(labels[chains]):
+                here = labels[chains] == label
+                z[:, here] = self.modes[label].transport.inverse(theta[chains[here]])
+            turned = generator.standard_normal((len(z), len(rows)))
+            turned *= np.linalg.norm(z, axis=0)[rows] / np.linalg.norm(turned, axis=0)
+            images, heights = self._heights(
+                target, np.hstack([z, turned]), np.concatenate([labels[chains], destinations[offers]])
+            )
+            accepted, places = np.zeros_like(offers), np.zeros(offers.shape, dtype=int)
+            places[offers] = len(chains) + np.arange(len(rows))
+            accepted[offers] = np.log(generator.random(len(rows))) < heights[len(chains) :] - heights[rows]
+            moved, first = accepted.any(axis=1), accepted.argmax(axis=1)
+            theta[moved], labels[moved] = (
+                images[places[moved, first[moved]]],
+                destinations[moved, first[moved]],
+            )
+            remaining = moved[:, None] & (np.arange(tries) > first[:, None])
+
+    def _heights(self, target: Target, z: Array, labels: Array) -> tuple[Array, Array]:
+        """theta for z (d, n) in the labels' maps, and ln(joint density of z / the chance of its offer)."""
+        theta, log_jacobian = np.empty(z.shape[::-1]), np.empty(len(labels))
+        for label in np.unique(labels):
+            here = labels == label
+            theta[here], log_jacobian[here] = self.modes[label].transport.forward(z[:, here])
+        joint = target.log_density(theta) + self.log_memberships(theta)[labels, np.arange(len(labels))]
+        return theta, joint + log_jacobian - self.log_masses[labels]

@@ -60,9 +60,8 @@ def _tempered(mode: LocalSampler, beta: float) -> Hmc:
     """Failed trajectories are not refined: resampling removes the particles stuck in stiff tails."""
     assert isinstance(mode, Hmc)
     transport = _TemperedTransport(mode.transport.layers, beta)
-    return replace(
-        mode, transport=transport, surrogate=_TemperedSurrogate(mode), macro_steps=1, refinements=0
-    )
+    plain = replace(mode, macro_steps=1, refinements=0, frees_trapped=False)
+    return replace(plain, transport=transport, surrogate=_TemperedSurrogate(mode))
 
 
 def log_ratios(reference: Distribution, target: Target, theta: Array) -> Array:

@@ -82,10 +82,12 @@ def _with_refinements(last: Round[Hmc], jumps: bool) -> Hmc:
     return replace(last.sampler, refinements=last.sampler.refinements + needs_more)
 
 
-def _frozen(target: Target, lasts: Sequence[Round[Any]]) -> ModeSampler:
-    """Each mode's sampler after its last round."""
+def _frozen(target: Target, lasts: Sequence[Round[Any]], uses_structure: bool = False) -> ModeSampler:
+    """Each mode's sampler after its last round. Flexible PDFs have corners that no surrogate has seen."""
     samplers = [
-        _with_refinements(last, len(lasts) > 1) if isinstance(last.sampler, Hmc) else last.sampler
+        replace(_with_refinements(last, len(lasts) > 1), frees_trapped=uses_structure)
+        if isinstance(last.sampler, Hmc)
+        else last.sampler
         for last in lasts
     ]
     return ModeSampler(tuple(samplers), np.array([_log_mass(target, last) for last in lasts]))
@@ -152,7 +154,7 @@ def _in_maps(
 ) -> Tuning:
     rounds_of = partial(_hmc_rounds, problem, uses_structure, _schedule(problem, uses_structure), map)
     warmed = _each_mode(problem.target, modes, rounds_of, seed, map if uses_structure else None)
-    return Tuning(_frozen(problem.target, warmed.lasts), uses_structure=uses_structure)
+    return Tuning(_frozen(problem.target, warmed.lasts, uses_structure), uses_structure=uses_structure)
 
 
 def _for_few_parameters(
@@ -212,6 +214,8 @@ def warm_up_again(problem: Problem, earlier: Tuning, seed: np.random.SeedSequenc
         if not isinstance(sampler, Hmc):  # A random walk has nothing to learn again.
             return earlier
         learner = Learner(problem, earlier.uses_structure, seed.spawn(1)[0])
-        *_, last = hmc_rounds(learner, learner.with_new_surrogate(sampler), schedule, seed, map)
+        first = learner.with_new_surrogate(replace(sampler, frees_trapped=False))
+        *_, last = hmc_rounds(learner, first, schedule, seed, map)
         lasts.append(last)
-    return Tuning(_frozen(problem.target, lasts), uses_structure=earlier.uses_structure)
+    in_maps = _frozen(problem.target, lasts, earlier.uses_structure)
+    return Tuning(in_maps, uses_structure=earlier.uses_structure)
