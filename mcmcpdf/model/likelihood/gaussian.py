@@ -11,8 +11,6 @@ from mcmcpdf.model.likelihood.errors import ErrorModel, as_slice
 from mcmcpdf.model.likelihood.nuisances import Accuracy, CovarianceSolver, NuisanceSolver, Profile
 from mcmcpdf.model.likelihood.whitening import Whitening
 
-__all__ = ["Chi2Parts", "Likelihood", "Whitening"]
-
 _LARGEST_LOGARITHM = 500  # floats reach e^±708
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from mcmcpdf.arrays import Array
+from mcmcpdf.inference.student import Student
 from mcmcpdf.model.likelihood.errors import ErrorModel
 from mcmcpdf.model.likelihood.gaussian import Chi2Parts, Likelihood
 from mcmcpdf.model.likelihood.whitening import Whitening
@@ -32,7 +33,7 @@ class StudentLikelihood:
     def __init__(self, errors: ErrorModel, t0: Array, degrees: float, reference: Array) -> None:
         self._frozen, self._degrees, self._t0, self._reference = errors.frozen(t0), degrees, t0, reference
         self._whitening = Whitening(self._frozen)
-        peak = math.lgamma((degrees + 1) / 2) - math.lgamma(degrees / 2) - math.log(degrees / 2) / 2
+        peak = Student(degrees, 1).log_peak + math.log(2 * math.pi) / 2  # relative to a normal's
         self._constants = np.log(errors.growth(self._frozen.constant)) - 2 * peak
 
     def _terms(self, whitened: Array) -> Array:
