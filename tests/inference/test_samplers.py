@@ -194,7 +194,9 @@ def test_jumps_give_modes_their_weights_whatever_their_maps_and_rough_masses(wei
         Transport.affine(np.array([20.0 * at, 0.3]), width * np.eye(2))
         for at, width in enumerate([1, 0.7, 1.5])
     ]
-    sampler = ModeSampler(tuple(Hmc(each, 0.5, 4) for each in maps), np.log(weights) + [0, 0.7, -0.5])
+    sampler = ModeSampler(
+        tuple(Hmc(each, 0.5, 4) for each in maps), np.log(weights) + np.array([0, 0.7, -0.5])
+    )
     target = Peaks(np.array(weights))
     draws = sample(target, sampler, chains=512, draws=200)[:, 20:]
     shares = (np.rint(draws[..., :1] / 20) == np.arange(3)).mean(axis=1)

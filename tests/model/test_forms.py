@@ -33,13 +33,14 @@ def test_the_pull_back_is_the_gradient(form):
     nodes = X * generator.uniform(0.9, 1, (len(card.pdfs.flavours), 1)) ** (not card.replicas_only)
     parametrisation = type(parametrisation_at(card, X))(card, list(card.sampled), nodes)
     theta = near_start(card, 1)
-    values, terms, pull_back = parametrisation.evaluate(theta)
+    values, _, pull_back = parametrisation.evaluate(theta)
     weights, steps = generator.standard_normal(values.shape), 1e-6 * np.eye(len(theta))
     change = parametrisation.evaluate(theta + steps).values - parametrisation.evaluate(theta - steps).values
     trained = slice(card.pdfs.network.weights if card.replicas_only else None)
     expected = (change * weights).sum(axis=(0, 1)) / 2e-6
     np.testing.assert_allclose(pull_back(weights)[trained, 0], expected[trained], rtol=1e-5, atol=1e-7)
-    assert terms.allowed().all()
+    start = np.array([[entry.start] for entry in card.sampled.values()])
+    assert parametrisation.evaluate(start).terms.allowed().all()
 
 
 @every_form

@@ -40,10 +40,10 @@ def profiled(result, own_sets, tmp_path_factory):
     return updated(folder, new_data(result, folder), lhapdf=own_sets / "hessian")
 
 
-def on_members(tmp_path, members, errors, values, sizes, **pdfs):
+def on_members(tmp_path, members, errors, values, sizes, chains=32, **pdfs):
     """The update for members that have these predictions."""
     data = {"sets": [f2_table(tmp_path, values, sizes)]}
-    card = PublishedCard(data=data, pdfs={"lhapdf": "Any", **pdfs}, sampler={"chains": 32})
+    card = PublishedCard(data=data, pdfs={"lhapdf": "Any", **pdfs}, sampler={"chains": chains})
     prediction = SetPrediction("Any", load_data(card.data), LikelihoodSettings(), members, errors)
     return update_set(card, LhapdfSet(random_set(tmp_path / "Any")), "", prediction, None)
 
@@ -67,7 +67,8 @@ def test_a_linear_problem_has_its_closed_form(tmp_path):
 def test_an_asymmetric_pair_is_sampled_exactly(tmp_path):
     members = np.outer([1, 1.3, 0.85], np.ones(5))
     errors = MemberErrors("hessian", 2, 1.0)
-    update, _ = on_members(tmp_path, members, errors, np.full(5, 1.25), np.full(5, 0.3))
+    # The parabola meets the data again at z = -3.9, and the width needs many draws of that light mode.
+    update, _ = on_members(tmp_path, members, errors, np.full(5, 1.25), np.full(5, 0.3), chains=1024)
     z = np.linspace(-8, 8, 4001)
     theory = np.polyval(np.polyfit([0, 1, -1], members[:, 0], 2), z)
     weights = np.exp(-(5 * ((1.25 - theory) / 0.3) ** 2 + z**2) / 2)

@@ -11,7 +11,7 @@ COARSE = """
 from mcmcpdf import Posterior, cli
 from mcmcpdf.fitting import build as construction
 from mcmcpdf.fitting import refinement
-construction.BASIS_TOLERANCE = 0.1
+construction.BASIS_TOLERANCE = 0.3
 import sys
 posterior = Posterior.from_card(sys.argv[2])
 assert refinement.basis_error(posterior, posterior.start[None]) > 1

@@ -5,13 +5,12 @@ import pytest
 from scipy import stats
 
 from mcmcpdf import InputError, Posterior
-from mcmcpdf.fitting.local import exact_objective
-from mcmcpdf.fitting.minima import find_fit
+from mcmcpdf.fitting.local import Descender, exact_objective
+from mcmcpdf.fitting.minima import find_fit, fit_near
 from mcmcpdf.fitting.replicas import fit_replicas
 from mcmcpdf.inference.optimise.envelope import median_shortfall
 from mcmcpdf.inference.optimise.hessian import eigenvectors
 from mcmcpdf.inference.optimise.minuit import minuit
-from mcmcpdf.studies.closure.pseudo_data import fit_near
 from mcmcpdf.studies.closure.short_chains import normal_tuning, short_chains
 from mcmcpdf.studies.methods import intervals as methods
 from mcmcpdf.studies.methods.profiles import profiles
@@ -99,7 +98,7 @@ def test_profiles_agree_with_minos(hera, hera_fit):
 
 
 def test_the_quick_fit_has_the_curvature_of_the_profiles(hera, hera_fit):
-    fit = fit_near(hera, hera_fit.values[None])
+    fit = fit_near(Descender(hera, hera_fit.values), hera_fit.values[None])
     ends = profiles(hera, fit, Quantities(hera, hera.names), np.array([-0.3, 0.3])).ends
     np.testing.assert_allclose(np.diff(ends)[:, 0] / 0.6, fit.errors, rtol=0.02)
 

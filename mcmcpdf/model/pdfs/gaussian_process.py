@@ -15,7 +15,7 @@ from mcmcpdf.card import Card
 from mcmcpdf.card.gaussian_process import GaussianProcessPdfs
 from mcmcpdf.model.pdfs.expressions import Expressions
 from mcmcpdf.model.pdfs.form import LOWEST_EXPONENT, Form, Shapes
-from mcmcpdf.model.pdfs.quadrature import FOR_BOUNDED_EXPONENTS, TanhSinh
+from mcmcpdf.model.pdfs.quadrature import FOR_PROCESSES, TanhSinh
 
 _FROZEN_X = 1e-7  # below this, the processes are constant
 _LARGE_X_STRETCH = 6.0
@@ -103,7 +103,7 @@ class ProcessForm(Form):
 
     @classmethod
     def quadrature_rule(cls, card: Card) -> TanhSinh:
-        return FOR_BOUNDED_EXPONENTS
+        return FOR_PROCESSES
 
     def evaluate(self, theta: Array) -> Shapes:
         processes, count = self.processes, theta.shape[1]

@@ -28,4 +28,5 @@ class TanhSinh(NamedTuple):
 
 # Exponents that are bounded away from a divergence need less reach.
 FOR_BOUNDED_EXPONENTS = TanhSinh(0.06, -50.0)
+FOR_PROCESSES = TanhSinh(0.04, -50.0)  # whose draws can vary within a unit of ln x
 FOR_ANY_EXPONENTS = TanhSinh(0.05, -300.0)
