@@ -107,6 +107,7 @@ def run(language: str, code: str, names: dict) -> None:
 
 
 def main(folder: Path) -> int:
+    folder.mkdir(exist_ok=True)
     os.chdir(folder)
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     set_the_scene()
